@@ -1,0 +1,52 @@
+# Every key is described in docs/params.md.
+
+corpus:
+  path: data/demo            # a folder with manifest.csv, or an unpacked DementiaBank corpus
+  layout: auto
+  exclude: []                # ids to leave out
+  target: label              # or a numeric column, such as mmse
+  positive: null             # the label to detect, if it is not a known word such as "dementia"
+  classes: null              # the labels to compare, such as [control, mci]
+  columns: {}                # your own column names, such as {label: Befund}
+  test_labels: null
+  language: null             # English, unless the layout or a `language` column says otherwise
+  participant_only: false
+  channel: null              # 1 is the left channel; null averages them
+
+transcript:
+  model: facebook/wav2vec2-base-960h@22aad52d435eb6dbaf354bdad9b0da84ce7d6156
+  language: en               # what a CTC model was trained on; Whisper follows the corpus
+  window_s: 15
+  overlap_s: 2
+image: {sample_rate: 22050, n_fft: 2048, hop: 1024, bands: 224, size: 224}
+mel: {fmin_hz: 50, fmax_hz: 14000}
+egemaps: {sample_rate: 16000}  # null keeps each file's own rate
+
+recipe: quick                # quick: frozen encoders. paper: fine-tune everything, best on a GPU
+systems: [egemaps, measures, tfn, tfn_text_image, tfn_text_acoustic, words, words_chars, acoustic,
+  acoustic_demographics, swin_bert]
+ensembles: {}                # such as {vote: [words, tfn, acoustic]}
+
+text:
+  source: asr                # or manual
+  pauses: false
+  model: google-bert/bert-base-uncased@86b5e0934494bd15c9632b12f734a8a67f723594
+encoders:
+  image: microsoft/swin-tiny-patch4-window7-224@d00d478bfaf1f417d34a1186673ad4b4be264c51
+  acoustic_quick: microsoft/swin-tiny-patch4-window7-224@d00d478bfaf1f417d34a1186673ad4b4be264c51
+  acoustic_paper: laion/clap-htsat-unfused
+
+split: {folds: 5, repeats: 1, seed: 0}
+train:                       # null takes the recipe's value for each system (docs/models.md)
+  seeds: 5
+  epochs: null
+  lr: null
+  batch_size: null
+  keep_all_seeds: false
+settings:                    # for one system, such as words: {lr: 0.001, pauses: true}
+  egemaps: {c: 1.0}
+  swin_bert: {chars: false, demographics: true}
+
+evaluate:
+  test: auto                 # auto holds the test set back under quick and scores it under paper
+  cv: auto                   # auto cross-validates, except under paper when there is a test set

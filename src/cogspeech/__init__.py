@@ -1,0 +1,21 @@
+"""Detect Alzheimer's dementia from recorded speech. Research software, not a medical device."""
+
+from importlib import import_module
+from typing import Any
+
+__version__ = "0.1.0"
+__all__ = ["UserError", "load_features", "load_model", "load_table"]
+
+# Imported on first use, so that `import cogspeech` does not pay for torch.
+_HOMES = {
+    "UserError": "errors",
+    "load_features": "features.files",
+    "load_model": "inference.model",
+    "load_table": "features.export",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)

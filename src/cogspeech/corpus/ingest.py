@@ -1,0 +1,113 @@
+"""Read a corpus folder and report all of its faults at once."""
+
+import subprocess
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from cogspeech.corpus import validate
+from cogspeech.corpus.folder import Entry, Folder, folded
+from cogspeech.corpus.layouts import LAYOUTS, recognise
+from cogspeech.corpus.records import Corpus
+from cogspeech.errors import UserError, counted, listing
+from cogspeech.params import CorpusParams
+from cogspeech.spreadsheet import to_csv
+from cogspeech.store import Store
+
+SYNTHETIC_MARKER = "SYNTHETIC.md"
+
+
+def _without_excluded(entries: list[Entry], folder: Folder) -> list[Entry]:
+    excluded = {folded(id): id for id in folder.params.exclude}
+    ids = {folded(entry.cells.get("id", "")) for entry in entries}
+    folder.faults += [
+        f'corpus.exclude lists "{id}", which is no recording\'s id (put quotes round an id such as "007")'
+        for key, id in excluded.items()
+        if key not in ids
+    ]
+    kept = [entry for entry in entries if folded(entry.cells.get("id", "")) not in excluded]
+    if len(kept) < len(entries):
+        folder.notes.append(f"Left out by corpus.exclude: {counted(len(entries) - len(kept), 'recording')}.")
+    return kept
+
+
+def _unwatched(entries: Sequence[Entry], folder: Folder) -> Iterator[str]:
+    """DVC watches the corpus folder alone, and not through a linked folder. Elsewhere a change goes unseen."""
+    root = folder.root.resolve()
+    files = [*folder.tables_read, *(p for e in entries for p in (e.audio, e.transcript, e.segmentation) if p)]
+    for parent in sorted({path.parent for path in files}):
+        if parent.is_dir() and not parent.resolve().is_relative_to(root):
+            yield (
+                f"{parent}: outside the corpus folder, so DVC would not see its files change. "
+                f"Move them into {folder.root}, or link them there one by one"
+            )
+
+
+def refuse_if_git_would_commit(study_root: Path, corpus_root: Path) -> None:
+    corpus_root = corpus_root.resolve()
+    if not corpus_root.is_relative_to(study_root.resolve()):
+        return
+    command = ["git", "ls-files", "--others", "--exclude-standard", "--", str(corpus_root)]
+    if subprocess.run(command, cwd=study_root, capture_output=True, check=False).stdout:
+        raise UserError(
+            f"git does not ignore the files in {corpus_root}, so `dvc exp run` would commit them.\n"
+            "Give your corpus a folder of its own under data/, or keep it outside the study."
+        )
+
+
+def read_corpus(root: Path, params: CorpusParams, folds: int, store: Store | None = None) -> Corpus:
+    if not root.is_dir():
+        raise UserError(f"{root} is not a folder. corpus.path is the folder that holds the recordings' manifest.")
+    folder = Folder(root, params)
+    layout = recognise(folder)
+    entries = _without_excluded(LAYOUTS[layout].reader.read(folder), folder)
+    if not entries:
+        raise UserError(f"{root} has no recordings in the {layout} layout (docs/data.md).")
+    folder.faults += _unwatched(entries, folder)
+
+    found = [entry for entry in entries if entry.audio]
+    recordings, probes = validate.to_recordings(found, folder, store)
+    recordings, classes = validate.with_targets(found, recordings, folder, params.classes or LAYOUTS[layout].classes)
+    folder.faults += validate.too_few_speakers(recordings, classes, folds)
+
+    bad = [entry for entry in entries if entry.faults]
+    if bad or folder.faults:
+        faults = dict.fromkeys([*(fault for entry in bad for fault in entry.faults), *folder.faults])
+        if bad:
+            raise listing(
+                f"{len(bad)} of {counted(len(entries), 'recording')} cannot be used",
+                faults,
+                "Fix them, or list their ids under corpus.exclude in params.yaml.",
+            )
+        raise listing(f"the corpus in {root} cannot be used", faults, "docs/data.md describes what is expected.")
+    return Corpus(
+        sorted(recordings, key=lambda recording: recording.id),
+        layout,
+        params.target,
+        classes,
+        synthetic=(root / SYNTHETIC_MARKER).exists(),
+        notes=folder.notes + validate.confounds(recordings, probes, classes),
+    )
+
+
+def describe(corpus: Corpus) -> str:
+    speakers = {recording.speaker for recording in corpus.recordings}
+    minutes = sum(recording.audio.duration_s for recording in corpus.recordings) / 60
+    task = f"the target is {corpus.target}" if corpus.target != "label" else "no labels"
+    if corpus.classes:
+        task = " or ".join(corpus.classes) + (" (positive)" if len(corpus.classes) == 2 else "")
+    return (
+        f"{corpus.layout}: {counted(len(corpus.recordings), 'recording')} of {counted(len(speakers), 'speaker')}, "
+        f"{minutes:.0f} min; {task}"
+    )
+
+
+def corpus_csv(corpus: Corpus) -> str:
+    header = ["id", "path", "speaker", "label", "split", "age", "sex", "mmse", "duration_s", "transcript_words"]
+
+    def rows() -> Iterator[list[object]]:
+        for r in corpus.recordings:
+            age, mmse = (None if value is None else f"{value:g}" for value in (r.age, r.mmse))
+            words = None if r.transcript is None else len(r.transcript.split())
+            yield [r.id, r.audio.path, r.speaker, r.label, r.split, age, r.sex, mmse, round(r.audio.duration_s, 2), words]
+
+    return to_csv(header, rows())

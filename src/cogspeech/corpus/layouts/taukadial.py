@@ -1,0 +1,21 @@
+"""TAUKADIAL 2024: {train,test}/taukdial-001-1.wav, three recordings a speaker, in two languages."""
+
+import re
+
+from cogspeech.corpus.folder import AUDIO_SUFFIXES, Entry, Folder, audio_entry, stem
+from cogspeech.corpus.values import MIXED_LANGUAGES
+
+NAME = re.compile(r"taukdial-(\d+)-\d+")
+
+
+def matches(folder: Folder) -> bool:
+    return any(NAME.fullmatch(stem(path.name)) for path in folder.find(AUDIO_SUFFIXES))
+
+
+def read(folder: Folder) -> list[Entry]:
+    entries = []
+    for path in folder.find(AUDIO_SUFFIXES):
+        if name := NAME.fullmatch(stem(path.name)):
+            split = "test" if folder.parents(path)[-1].endswith("test") else "train"
+            entries.append(audio_entry(path, speaker=name[1], split=split, language=MIXED_LANGUAGES))
+    return folder.join(entries, folder.tables().values())

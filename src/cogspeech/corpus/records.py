@@ -1,0 +1,89 @@
+"""The validated corpus, and its files under artifacts/corpus."""
+
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
+
+from cogspeech.study import read_json, write_json
+
+Spans = tuple[tuple[float, float], ...]  # (start_s, end_s), in order and apart
+
+
+@dataclass(frozen=True)
+class Audio:
+    """All that an extractor may know of a recording."""
+
+    path: str  # relative to the corpus folder, so that moving the folder changes nothing
+    sha256: str
+    duration_s: float  # of the spans, where there are any
+    language: str
+    channel: int | None = None
+    spans: Spans | None = None
+    samples_sha256: str = ""  # of the decoded sound
+
+
+@dataclass(frozen=True)
+class Recording:
+    id: str
+    audio: Audio
+    speaker: str
+    split: str = "train"
+    label: str | None = None  # as the corpus spells it, in lower case
+    target: float | None = None  # the class's index or the number; None is neither trained on nor scored
+    age: float | None = None
+    sex: str | None = None
+    mmse: float | None = None
+    transcript: str | None = None
+
+
+@dataclass(frozen=True)
+class Corpus:
+    recordings: list[Recording]
+    layout: str = "manifest"
+    target: str = "label"
+    classes: list[str] = field(default_factory=list)  # the positive class is last; none for a numeric target
+    synthetic: bool = False
+    notes: list[str] = field(default_factory=list)  # they reach metrics/, so they name nobody
+
+    def labelled(self, split: str) -> list[Recording]:
+        return [r for r in self.recordings if r.split == split and r.target is not None]
+
+    def audio_choices(self) -> dict[str, Any]:
+        """As the corpus params that would give them."""
+        first = self.recordings[0].audio
+        languages = {recording.audio.language for recording in self.labelled("train")}
+        language = languages.pop() if len(languages) == 1 else "mixed"
+        return {"channel": first.channel, "participant_only": first.spans is not None, "language": language}
+
+
+# Separate files, so that DVC reruns only the stages that read what was corrected.
+TABLES = {
+    "labels": ("speaker", "split", "label", "target"),
+    "demographics": ("age", "sex", "mmse"),
+    "transcripts": ("transcript",),
+}
+
+
+def save_corpus(corpus: Corpus, folder: Path) -> None:
+    write_json(folder / "recordings.json", {r.id: asdict(r.audio) for r in corpus.recordings})
+    for name, columns in TABLES.items():
+        rows = {r.id: {column: getattr(r, column) for column in columns} for r in corpus.recordings}
+        write_json(folder / f"{name}.json", rows)
+    write_json(folder / "summary.json", {k: v for k, v in vars(corpus).items() if k != "recordings"})
+
+
+def _audio(row: dict[str, Any]) -> Audio:
+    return Audio(**row | {"spans": row["spans"] and tuple(map(tuple, row["spans"]))})
+
+
+def load_audio_table(folder: Path) -> dict[str, Audio]:
+    return {id: _audio(row) for id, row in read_json(folder / "recordings.json").items()}
+
+
+def load_corpus(folder: Path) -> Corpus:
+    labels, demographics, transcripts = (read_json(folder / f"{name}.json") for name in TABLES)
+    recordings = [
+        Recording(id, audio, **labels[id], **demographics[id], **transcripts[id])
+        for id, audio in load_audio_table(folder).items()
+    ]
+    return Corpus(recordings, **read_json(folder / "summary.json"))

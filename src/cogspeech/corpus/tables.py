@@ -1,0 +1,142 @@
+"""The one reader of CSV, TSV and Excel tables, as people save them."""
+
+import csv
+import io
+import re
+import unicodedata
+import zipfile
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from cogspeech.errors import UserError
+
+HEADER_WITHIN_ROWS = 30
+SYNONYMS = {
+    "path": "file filename filepath audio audiofile audiopath wav wavfile recordingpath",
+    "id": "recordingid recordid adressfname addressfname tkdname",
+    "speaker": "speakerid participant participantid subject subjectid patient patientid person personid sid",
+    "label": "diagnosis dx class group",
+    "split": "set subset partition trainordev",
+    "age": "ageyears",
+    "sex": "gender",
+    "mmse": "mmsescore convertedmmse",
+    "transcript": "transcription transcriptfile transcriptpath text",
+    "language": "lang",
+    "segmentation": "segments segmentationfile",
+}
+COLUMNS = {word: column for column, words in SYNONYMS.items() for word in (column, *words.split())}
+Grid = list[list[str]]
+
+
+@dataclass(frozen=True)
+class Row:
+    origin: str  # "manifest.csv, row 41"
+    cells: dict[str, str]  # by our name for the column, else by `squeezed` header
+    fault: str | None = None
+
+
+def squeezed(header: str) -> str:
+    return re.sub(r"[\W_]", "", header.casefold())
+
+
+def column_name(header: str) -> str:
+    return COLUMNS.get(squeezed(header), squeezed(header))
+
+
+def read_text(path: Path) -> str:
+    try:
+        text = path.read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError:
+        text = "\0"
+    except OSError as error:
+        raise UserError(f"{path}: cannot be read ({error.strerror})") from None
+    if "\0" in text:
+        raise UserError(f'{path}: not UTF-8 text. Save it as UTF-8 (in Excel, "CSV UTF-8")')
+    return text
+
+
+def _sheets(path: Path) -> Iterator[Grid]:
+    import openpyxl
+
+    def text(value: object, number_format: str) -> str:
+        if isinstance(value, int) and re.fullmatch("0+", number_format):  # the id 7, shown as 007
+            return str(value).zfill(len(number_format))
+        return "" if value is None else str(value)
+
+    try:
+        book = openpyxl.load_workbook(path, data_only=True)
+    except (zipfile.BadZipFile, KeyError, ValueError, OSError, SyntaxError):
+        raise UserError(f"{path}: not an Excel workbook. Save it as .xlsx or as CSV") from None
+    for sheet in book.worksheets:
+        yield [[text(cell.value, cell.number_format) for cell in row] for row in sheet.iter_rows()]
+
+
+def _separated(path: Path) -> Iterator[Grid]:
+    text = read_text(path)
+    for separator in ",;\t|":
+        try:
+            yield list(csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True))
+        except csv.Error as error:
+            raise UserError(f"{path}: {error}. Look for a quotation mark that is not closed") from None
+
+
+def _names(path: Path, header: list[str], renamed: Mapping[str, str]) -> list[str]:
+    """Our name for each column. A mapping wins over the name itself, and that over a synonym."""
+    words = [squeezed(cell) for cell in header]
+    taken = {*renamed.values(), *words}
+    names = [
+        renamed.get(word)
+        or ("" if word in renamed.values() else word if column_name(word) in taken else column_name(word))
+        for word in words
+    ]
+    for name in filter(None, names):
+        if name in SYNONYMS and names.count(name) > 1:
+            both = " and ".join(f'"{cell.strip()}"' for cell, n in zip(header, names, strict=True) if n == name)
+            raise UserError(f"{path}: {both} could each be the {name}. Rename one, or set corpus.columns")
+    return names
+
+
+def find_table(path: Path, required: Collection[str], columns: Mapping[str, str] | None = None) -> list[Row] | None:
+    """The rows under the header that has the required columns, or None. `columns` maps ours to theirs."""
+    renamed = {squeezed(theirs): squeezed(ours) for ours, theirs in (columns or {}).items()}
+    is_excel = path.suffix.lower() == ".xlsx"
+    found = []
+    for grid in _sheets(path) if is_excel else _separated(path):
+        headers = []
+        for index, cells in enumerate(grid[:HEADER_WITHIN_ROWS]):
+            names = {renamed.get(squeezed(cell)) or column_name(cell) for cell in cells}
+            if names.issuperset(required):
+                headers.append((len(names & {*SYNONYMS, *required}), len(names - {""}), -index))
+        if headers:
+            found.append((max(headers), grid))
+    if not found:
+        return None
+    if is_excel and len(found) > 1:
+        raise UserError(f"{path}: {len(found)} sheets list recordings. Put them all on one sheet")
+    (_, _, position), grid = max(found, key=lambda candidate: candidate[0])
+    header = grid[-position]
+    if absent := [theirs for theirs in (columns or {}).values() if squeezed(theirs) not in map(squeezed, header)]:
+        raise UserError(f'{path}: there is no column "{absent[0]}", which corpus.columns names')
+    names = _names(path, header, renamed)
+    rows = []
+    for number, cells in enumerate(grid[1 - position :], start=2 - position):
+        cells = [unicodedata.normalize("NFC", cell).strip() for cell in cells]
+        if not any(cells) or list(map(squeezed, cells)) == list(map(squeezed, header)):
+            continue
+        named = {name: cell for name, cell in zip(names, cells + [""] * len(names), strict=False) if name}
+        fault = None
+        if any(cells[len(names) :]):
+            fault = f"{len(cells)} cells under {len(names)} headers; put quotes round a value with a comma"
+        elif not is_excel and any(re.search(r"\n.*\.\w{3,4}[,;\t|]", cell) for cell in cells):
+            fault = "a quotation mark is not closed, so the rows below became part of this one"
+        rows.append(Row(f"{path}, row {number}", named, fault))
+    return rows
+
+
+def read_table(path: Path, required: Collection[str], columns: Mapping[str, str] | None = None) -> list[Row]:
+    rows = find_table(path, required, columns)
+    if rows is None:
+        remedy = "" if columns is None else ". Add it, or give its name under corpus.columns in params.yaml"
+        raise UserError(f"{path}: no header row with the column {' and '.join(required)}{remedy}")
+    return rows

@@ -1,0 +1,176 @@
+"""The one validator: entries become recordings, and every fault is collected on the way."""
+
+import os
+from collections import Counter, defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import Any
+
+from cogspeech.corpus import values
+from cogspeech.corpus.classes import choose_classes
+from cogspeech.corpus.folder import Entry, Folder, folded
+from cogspeech.corpus.probe import Probe, probe_all
+from cogspeech.corpus.records import Audio, Recording, Spans
+from cogspeech.corpus.tables import column_name
+from cogspeech.corpus.transcripts import read_spans, read_transcript
+from cogspeech.errors import UserError, counted
+from cogspeech.store import Store
+
+FORMAT_GAP = 0.25  # of a class's recordings
+
+
+def _attempt(entry: Entry, parse: Callable[..., Any], *arguments: Any) -> Any:
+    try:
+        return parse(*arguments)
+    except ValueError as error:
+        entry.faults.append(f"{entry.origin}: {error}")
+    except UserError as error:
+        entry.faults.append(str(error))
+    return None
+
+
+def _spans(entry: Entry) -> Spans:
+    is_chat = entry.transcript is not None and entry.transcript.suffix.lower() == ".cha"
+    source = entry.segmentation or (entry.transcript if is_chat else None)
+    if source is None:
+        raise ValueError("corpus.participant_only needs a CHAT transcript or a segmentation file")
+    return read_spans(source)
+
+
+def _recording(entry: Entry, folder: Folder, probe: Probe, spans: Spans | None, given: set[str]) -> Recording:
+    """`given` has the columns that any entry fills in."""
+    cells = defaultdict(str, entry.cells)
+    params = folder.params
+    if probe.fault:
+        entry.faults.append(f"{entry.audio}: {probe.fault}")
+    if "speaker" in given and values.is_missing(cells["speaker"]):
+        entry.faults.append(f"{entry.origin}: the speaker is empty")
+    language = _attempt(entry, values.language, cells["language"] or params.language or "en")
+    path = os.path.relpath(entry.audio or folder.root, folder.root).replace(os.sep, "/")
+    text = None if values.is_missing(cells["transcript"]) else " ".join(cells["transcript"].split())
+    target = column_name(params.target)
+    return Recording(
+        id=_attempt(entry, values.recording_id, cells["id"]) or cells["id"],
+        audio=Audio(path, probe.sha256, probe.duration_s, language, params.channel, spans, probe.samples_sha256),
+        speaker=folded(cells["speaker"] if "speaker" in given else cells["id"]),
+        split=_attempt(entry, values.split, cells["split"]) if "split" in given else "train",
+        label=None if values.is_missing(cells["label"]) else " ".join(folded(cells["label"]).split()),
+        target=None if target == "label" else _attempt(entry, values.number, cells[target], target),
+        age=_attempt(entry, values.number, cells["age"], "age"),
+        sex=_attempt(entry, values.sex, cells["sex"]),
+        mmse=_attempt(entry, values.number, cells["mmse"], "mmse"),
+        transcript=_attempt(entry, read_transcript, entry.transcript) if entry.transcript else text,
+    )
+
+
+def _across_recordings(
+    entries: Sequence[Entry], recordings: Sequence[Recording], probes: Sequence[Probe], folder: Folder
+) -> None:
+    first_id: dict[str, Entry] = {}
+    first_sound: dict[str, Entry] = {}
+    splits = defaultdict(set)
+    for entry, recording, probe in zip(entries, recordings, probes, strict=True):
+        if (other := first_id.setdefault(folded(recording.id), entry)) is not entry:
+            entry.faults.append(f'{entry.origin}: the id "{recording.id}" is also that of {other.origin}')
+        if not probe.fault and (other := first_sound.setdefault(probe.samples_sha256, entry)) is not entry:
+            entry.faults.append(f"{entry.origin}: {entry.audio} is the same audio as {other.audio}")
+        splits[recording.speaker].add(recording.split)
+    folder.faults += [
+        f'speaker "{speaker}" is in both train and test'
+        for speaker, found in splits.items()
+        if speaker and found >= {"train", "test"}
+    ]
+
+    # "7" and "007" are probably one person, typed twice, and would end up on both sides of a split.
+    spellings = defaultdict(list)
+    for speaker in splits if any("speaker" in entry.cells for entry in entries) else []:
+        spellings[speaker.lstrip("0") if speaker.isdecimal() else speaker].append(speaker)
+    folder.faults += [
+        f"are speakers {' and '.join(alike)} one person? Spell them the same, or tell them apart"
+        for alike in spellings.values()
+        if len(alike) > 1
+    ]
+
+
+def to_recordings(
+    entries: Sequence[Entry], folder: Folder, store: Store | None
+) -> tuple[list[Recording], list[Probe]]:
+    """One of each for every entry, all of which have audio. Faults go to the entries and the folder."""
+    params = folder.params
+    spans = [_attempt(entry, _spans, entry) if params.participant_only else None for entry in entries]
+    files = [(entry.audio or folder.root, span) for entry, span in zip(entries, spans, strict=True)]
+    probes = probe_all(files, params.channel, store)
+    given = {column for entry in entries for column, cell in entry.cells.items() if not values.is_missing(cell)}
+    recordings = [
+        _recording(entry, folder, probe, span, given)
+        for entry, probe, span in zip(entries, probes, spans, strict=True)
+    ]
+    _across_recordings(entries, recordings, probes, folder)
+    if "speaker" not in given:
+        folder.notes.append("No speakers are given, so each recording counts as a different person.")
+    return recordings, probes
+
+
+def with_targets(
+    entries: Sequence[Entry], recordings: list[Recording], folder: Folder, asked: dict[str, list[str]] | None
+) -> tuple[list[Recording], list[str]]:
+    """The recordings with their classes' indices, and the classes."""
+    params = folder.params
+    if params.target != "label":
+        lacking = sum(recording.target is None for recording in recordings)
+        if lacking == len(recordings):
+            folder.faults.append(f'corpus.target is "{params.target}", but no recording has a number in that column')
+        elif lacking:
+            folder.notes.append(f"Left out for having no {params.target}: {counted(lacking, 'recording')}.")
+        return recordings, []
+
+    labels = [recording.label for recording in recordings if recording.label]
+    if not labels:
+        return recordings, []
+    classes, index, faults = choose_classes(labels, asked, params.positive)
+    folder.faults += faults
+    labelled_splits = {recording.split for recording in recordings if recording.label}
+    accepted = ", ".join(sorted(label for label in index if index[label] is not None))
+    for entry, recording in zip(entries, recordings, strict=True):
+        if recording.label is None and recording.split in labelled_splits and not entry.faults:
+            entry.faults.append(f"{entry.origin}: there is no label")
+        elif recording.label and recording.label not in index:
+            entry.faults.append(
+                f'{entry.origin}: label "{entry.cells["label"]}" is not one of: {accepted} (see corpus.classes)'
+            )
+    if unused := sum(index.get(label, 0) is None for label in labels):
+        folder.notes.append(f"Left out for a label that is not compared: {counted(unused, 'recording')}.")
+    return [replace(recording, target=index.get(recording.label or "")) for recording in recordings], classes
+
+
+def too_few_speakers(recordings: Sequence[Recording], classes: Sequence[str], folds: int) -> list[str]:
+    if all(recording.target is None for recording in recordings):
+        return []
+    speakers = {(r.speaker, r.target if classes else 0) for r in recordings if r.split == "train" and r.target is not None}
+    counts = Counter(target for _, target in speakers)
+    return [
+        f"{counted(counts[index], 'training speaker')} {what} too few for {folds} folds (split.folds)"
+        for index, what in enumerate([f'of class "{name}":' for name in classes] or ["with a target:"])
+        if counts[index] < folds
+    ]
+
+
+def confounds(recordings: Sequence[Recording], probes: Sequence[Probe], classes: Sequence[str]) -> list[str]:
+    """Ways in which the classes differ that have nothing to do with speech."""
+    notes = []
+    for name, attribute in {"sample rate": "sample_rate", "number of channels": "channels", "codec": "codec"}.items():
+        counts = [
+            Counter(getattr(probe, attribute) for r, probe in zip(recordings, probes, strict=True) if r.target == index)
+            for index in range(len(classes))
+        ]
+        shares = [[count[value] / count.total() for count in counts if count] for value in sum(counts, Counter())]
+        if any(max(share) - min(share) >= FORMAT_GAP for share in shares):
+            found = "; ".join(
+                f"{label}: " + ", ".join(f"{value} ×{n}" for value, n in sorted(count.items()))
+                for label, count in zip(classes, counts, strict=True)
+            )
+            notes.append(f"The {name} differs by class ({found}). A model can learn that instead of the speech.")
+    pairs = {(r.speaker, r.target) for r in recordings if classes and r.target is not None}
+    if mixed := sum(n > 1 for n in Counter(speaker for speaker, _ in pairs).values()):
+        notes.append(f"In more than one class: {counted(mixed, 'speaker')}. Each stays on one side of every split.")
+    return notes

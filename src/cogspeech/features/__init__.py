@@ -1,0 +1,1 @@
+"""Extractors, and the files that they write. Nothing here knows a label."""

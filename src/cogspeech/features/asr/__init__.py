@@ -1,0 +1,16 @@
+"""The speech recognisers."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+SAMPLE_RATE = 16_000
+PARAM = "transcript.model"
+Word = tuple[str, float, float]  # text, start_s, end_s
+
+
+def word_arrays(words: Sequence[Word]) -> dict[str, np.ndarray]:
+    return {
+        "words": np.array([text for text, _, _ in words], str),
+        "word_times_s": np.array([(start, end) for _, start, end in words], np.float32).reshape(-1, 2),
+    }

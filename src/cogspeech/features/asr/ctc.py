@@ -1,0 +1,139 @@
+"""Greedy CTC in overlapping windows, so that memory does not grow with the recording."""
+
+import itertools
+import math
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+import torch
+
+from cogspeech import kernels, pretrained
+from cogspeech.errors import UserError
+from cogspeech.features.asr import PARAM, SAMPLE_RATE, Word, word_arrays
+from cogspeech.features.asr.convolutions import speed_up
+from cogspeech.features.files import Feature
+from cogspeech.features.materialise import Machine, Settings
+
+GPU_BATCH = 16  # windows
+
+
+@dataclass(frozen=True)
+class Recogniser:
+    model: Any
+    front_end: Any
+    tokenizer: Any
+    samples_per_frame: int  # 320 for wav2vec2: a symbol every 20 ms
+
+
+@lru_cache(maxsize=1)
+def load(checkpoint: str, device: str) -> Recogniser:
+    model = pretrained.load_weights("AutoModelForCTC", checkpoint, PARAM)
+    front_end = pretrained.load("AutoFeatureExtractor", checkpoint, PARAM)
+    if front_end.sampling_rate != SAMPLE_RATE:
+        raise UserError(f"{checkpoint} is not for {SAMPLE_RATE} Hz audio. Set {PARAM} to one that is.")
+    if device == "cpu":
+        speed_up(model)
+    kernels.place(model, device, frozen=True)
+    # Models that take filter banks make 10 ms frames, and stack or subsample them.
+    stride = getattr(model.config, "subsampling_factor", None) or getattr(front_end, "stride", 1)
+    samples = math.prod(getattr(model.config, "conv_stride", None) or [SAMPLE_RATE // 100, stride])
+    if getattr(model.config, "add_adapter", False):
+        samples *= model.config.adapter_stride**model.config.num_adapter_layers
+    return Recogniser(model, front_end, pretrained.load("AutoTokenizer", checkpoint, PARAM), samples)
+
+
+def windows(frames: int, longest: int, overlap: int) -> list[tuple[int, int]]:
+    """The fewest equal windows that cover the frames, so that the last is no stub. It may pass the end."""
+    count = max(1, math.ceil((frames - overlap) / (longest - overlap)))
+    step = math.ceil((frames - overlap) / count)
+    return [(index * step, (index + 1) * step + overlap) for index in range(count)]
+
+
+def _runs(values: np.ndarray) -> list[tuple[int, int]]:
+    edges = [0, *(np.flatnonzero(values[1:] != values[:-1]) + 1).tolist(), len(values)]
+    return list(itertools.pairwise(edges)) if len(values) else []
+
+
+def seam(left: np.ndarray, right: np.ndarray, between_words: Sequence[int]) -> int:
+    """Where to change from one window's symbols to the next's, given both for the frames that they share.
+
+    It is in a stretch on which both agree, by choice a pause near the middle. Cutting anywhere else could
+    double a letter, or lose one, that the two windows place a frame apart.
+    """
+    middle = len(left) / 2
+    agreed = left == right
+    quiet = agreed & np.isin(left, between_words)
+    for wanted in (quiet, agreed):
+        stretches = [(start, end) for start, end in _runs(wanted) if wanted[start]]
+        if stretches:
+            start, end = max(stretches, key=lambda s: min(s[1] - s[0], 12) - abs(np.clip(middle, *s) - middle) / 3)
+            return (start + end) // 2
+    return int(middle)
+
+
+def stitch(parts: Sequence[np.ndarray], starts: Sequence[int], between_words: Sequence[int]) -> np.ndarray:
+    symbols = np.empty(starts[-1] + len(parts[-1]), parts[0].dtype)
+    end = 0
+    for part, start in zip(parts, starts, strict=True):
+        shared = min(end - start, len(part))
+        cut = seam(symbols[start : start + shared], part[:shared], between_words)
+        end = start + len(part)
+        symbols[start + cut : end] = part[cut:]
+    return symbols
+
+
+def words_of(symbols: np.ndarray, names: Sequence[str], silent: set[int], delimiter: str, frame_s: float) -> list[Word]:
+    words: list[Word] = []
+    is_open = False
+    for start, end in _runs(symbols):
+        if symbols[start] in silent:
+            continue
+        name = names[symbols[start]]
+        is_open = is_open and not name.startswith((delimiter, "▁"))  # SentencePiece marks a word's start
+        if letters := name.removeprefix(delimiter).removeprefix("▁").lower():
+            text, start_s, _ = words.pop() if is_open else ("", start * frame_s, 0.0)
+            words.append((text + letters, start_s, end * frame_s))
+            is_open = True
+    return words
+
+
+def recognise(recogniser: Recogniser, clips: Sequence[np.ndarray], machine: Machine) -> list[np.ndarray]:
+    """Each clip's symbols. Clips are never padded, since zeros would change wav2vec2's group norm."""
+
+    def run(batch: Sequence[np.ndarray]) -> list[np.ndarray]:
+        torch.set_num_threads(1)  # it is a setting of each thread
+        inputs = recogniser.front_end(list(batch), sampling_rate=SAMPLE_RATE, return_tensors="pt")
+        with torch.inference_mode():
+            logits = recogniser.model(inputs[recogniser.model.main_input_name].to(machine.device)).logits
+        return list(logits.argmax(-1).cpu().numpy())
+
+    size, threads = (1, machine.threads) if machine.device == "cpu" else (GPU_BATCH, 1)
+    alike = [list(group) for _, group in itertools.groupby(clips, len)]
+    batches = [group[start : start + size] for group in alike for start in range(0, len(group), size)]
+    with ThreadPoolExecutor(threads) as pool:
+        return [symbols for batch in pool.map(run, batches) for symbols in batch]
+
+
+def transcribe(samples: np.ndarray, settings: Settings, machine: Machine) -> Feature:
+    recogniser = load(settings["model"], machine.device)
+    tokenizer, step = recogniser.tokenizer, recogniser.samples_per_frame
+    frame_s = step / SAMPLE_RATE
+    spans = windows(
+        math.ceil(len(samples) / step), round(settings["window_s"] / frame_s), round(settings["overlap_s"] / frame_s)
+    )
+    parts = recognise(recogniser, [samples[start * step : end * step] for start, end in spans], machine)
+
+    names = [name or "" for name in tokenizer.convert_ids_to_tokens(list(range(recogniser.model.config.vocab_size)))]
+    delimiter = str(getattr(tokenizer, "word_delimiter_token", None) or " ")
+    silent = {i for i in (*tokenizer.all_special_ids, tokenizer.pad_token_id) if i < len(names) and names[i] != delimiter}
+    between_words = [*silent, *(index for index, name in enumerate(names) if name == delimiter)]
+    symbols = stitch(parts, [start for start, _ in spans], between_words)
+    return Feature(
+        word_arrays(words_of(symbols, names, silent, delimiter, frame_s))
+        | {"characters": symbols.astype(np.min_scalar_type(len(names))), "symbols": np.array(names, str)},
+        {"frame_s": frame_s, "units": "characters index symbols, one a frame, with blanks and repeats kept"},
+    )

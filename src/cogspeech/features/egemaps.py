@@ -1,0 +1,26 @@
+"""openSMILE's 88 eGeMAPSv02 functionals."""
+
+from functools import cache
+
+import numpy as np
+import opensmile
+
+from cogspeech.features.extractors import Source
+from cogspeech.features.files import Feature
+from cogspeech.features.materialise import Machine, Settings
+
+LARGEST_SAMPLE = 32_767 / 32_768  # openSMILE casts to 16 bits, where 1.0 would wrap round to -1.0
+
+
+@cache
+def _smile() -> opensmile.Smile:
+    return opensmile.Smile(opensmile.FeatureSet.eGeMAPSv02, opensmile.FeatureLevel.Functionals)
+
+
+def compute(source: Source, settings: Settings, machine: Machine) -> Feature:
+    samples, rate = source.decode(settings["sample_rate"])
+    table = _smile().process_signal(samples.clip(-1, LARGEST_SAMPLE, out=samples), rate)
+    return Feature(
+        {"values": table.to_numpy(np.float32)[0], "columns": np.array(table.columns, str)},
+        {"units": "openSMILE's, as each column's name gives them"},
+    )

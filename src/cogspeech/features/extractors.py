@@ -1,0 +1,92 @@
+"""The table of extractors, and running one over a corpus."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from cogspeech import hub
+from cogspeech.corpus.records import Audio
+from cogspeech.features.materialise import Extractor, Job, Settings, Tally, materialise
+from cogspeech.params import Params
+from cogspeech.store import Store, file_digest
+
+if TYPE_CHECKING:
+    import numpy as np
+
+
+def _extractor(name: str, libraries: str, sources: str = "", param: str | None = None) -> Extractor:
+    return Extractor(
+        name,
+        f"features.{name}:compute",
+        ("av", "soxr", "numpy", *libraries.split()),
+        ("corpus/audio.py", f"features/{name}.py", *sources.split()),
+        param,
+    )
+
+
+# Each has a module in this folder, a section in params.yaml and a line in dvc.yaml.
+EXTRACTORS = {
+    "transcript": _extractor(
+        "transcript", "torch transformers", "features/asr/*.py kernels.py pretrained.py", "transcript.model"
+    ),
+    "image": _extractor("image", "librosa scipy pillow", "features/spectrogram.py"),
+    "mel": _extractor("mel", "librosa scipy", "features/spectrogram.py"),
+    "egemaps": _extractor("egemaps", "opensmile"),
+}
+ENGLISH_MODELS = ("facebook/wav2vec2-base-960h",)
+
+
+@dataclass(frozen=True)
+class Source:
+    path: Path
+    audio: Audio
+
+    def decode(self, sample_rate: int | None) -> tuple["np.ndarray", int]:
+        from cogspeech.corpus.audio import AudioError, decode
+
+        if file_digest(self.path) != self.audio.sha256:
+            raise AudioError(f"{self.path} has changed since it was checked; run `dvc repro` again")
+        return decode(self.path, sample_rate, self.audio.channel, self.audio.spans)
+
+
+def settings_of(name: str, params: Params) -> Settings:
+    settings = getattr(params, name).model_dump()
+    if param := EXTRACTORS[name].param:
+        settings["model"] = hub.resolve(settings["model"], param)
+    return dict(settings)
+
+
+def is_whisper(settings: Settings) -> bool:
+    if settings["model"].startswith(ENGLISH_MODELS):
+        return False  # known without a download
+    return bool(hub.config(settings["model"], "transcript.model").get("model_type") == "whisper")
+
+
+def unrecognised_languages(settings: Settings, audios: Mapping[str, Audio]) -> list[str]:
+    """The corpus's languages that the recogniser would turn into garbage."""
+    known = "en" if settings["model"].startswith(ENGLISH_MODELS) else settings["language"]
+    others = sorted({audio.language for audio in audios.values()} - {known})
+    if others and is_whisper(settings):
+        multilingual = hub.config(settings["model"], "transcript.model")["vocab_size"] >= 51_865
+        return [] if multilingual else others
+    return others
+
+
+def extract(
+    name: str, settings: Settings, audios: Mapping[str, Audio], corpus_root: Path, folder: Path, store: Store
+) -> Tally:
+    if name == "transcript" and (languages := unrecognised_languages(settings, audios)):
+        print(f"transcript: none made, since the recogniser does not know {', '.join(languages)}")
+        audios = {}
+    jobs = [
+        Job(
+            id,
+            audio.sha256,
+            content=[audio.sha256, audio.channel, audio.spans, audio.language if name == "transcript" else None],
+            source=Source((corpus_root / audio.path).absolute(), audio),
+            cost=audio.duration_s,
+        )
+        for id, audio in audios.items()
+    ]
+    return materialise(folder, EXTRACTORS[name], settings, jobs, store)

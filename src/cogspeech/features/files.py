@@ -1,0 +1,95 @@
+"""The feature file: HDF5 behind a text header that holds its key and checksum (docs/features.md)."""
+
+import hashlib
+import io
+import json
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from cogspeech.errors import UserError
+from cogspeech.study import Study
+
+if TYPE_CHECKING:
+    import numpy as np
+
+FORMAT_VERSION = 1
+HEADER_BYTES = 512  # HDF5's smallest user block, which every HDF5 reader skips
+SUFFIX = ".h5"
+
+
+@dataclass(frozen=True)
+class Feature:
+    arrays: dict[str, "np.ndarray"]
+    attrs: dict[str, Any] = field(default_factory=dict)
+
+    def __getitem__(self, name: str) -> "np.ndarray":
+        return self.arrays[name]
+
+
+def _header(key: str, body: bytes) -> bytes:
+    checksum = hashlib.sha256(key.encode() + body).hexdigest()
+    return f"cogspeech {FORMAT_VERSION}\nkey {key}\nsha256 {checksum}\n".encode().ljust(HEADER_BYTES, b"\0")
+
+
+def encode(feature: Feature, key: str) -> bytes:
+    """The same feature always gives the same bytes. Dictionaries among the attributes become JSON."""
+    import h5py
+
+    buffer = io.BytesIO()
+    with h5py.File(buffer, "w", userblock_size=HEADER_BYTES, libver=("v108", "v108")) as file:
+        for name, value in {**feature.attrs, "format_version": FORMAT_VERSION, "key": key}.items():
+            file.attrs[name] = json.dumps(value, sort_keys=True) if isinstance(value, dict) else value
+        for name, array in feature.arrays.items():
+            data = array.astype(h5py.string_dtype()) if array.dtype.kind in "UO" else array
+            file.create_dataset(name, data=data, track_times=False)
+    body = buffer.getvalue()[HEADER_BYTES:]
+    return _header(key, body) + body
+
+
+def intact(path: Path, key: str | None = None) -> bytes | None:
+    """The file's bytes, if every one of them is as it was written (and under this key)."""
+    try:
+        content = path.read_bytes()
+    except FileNotFoundError:
+        return None
+    key = key or content[:HEADER_BYTES].partition(b"\nkey ")[2][:64].decode(errors="replace")
+    return content if content[:HEADER_BYTES] == _header(key, content[HEADER_BYTES:]) else None
+
+
+def _unusable(path: Path) -> UserError:
+    return UserError(f"{path} is missing, damaged or from a later cogspeech. Run `dvc repro` or `dvc pull`.")
+
+
+def checksum(path: Path) -> str:
+    """As the header states it, without reading the rest."""
+    try:
+        with path.open("rb") as file:
+            return file.read(HEADER_BYTES).partition(b"\nsha256 ")[2][:64].decode(errors="replace")
+    except FileNotFoundError:
+        raise _unusable(path) from None
+
+
+def read_feature(path: Path) -> Feature:
+    import h5py
+
+    if (content := intact(path)) is None:
+        raise _unusable(path)
+    with h5py.File(io.BytesIO(content)) as file:  # from memory: no file lock, which NFS may refuse
+        arrays = {
+            name: (data.asstr() if h5py.check_string_dtype(data.dtype) else data)[()] for name, data in file.items()
+        }
+        return Feature(arrays, dict(file.attrs))
+
+
+def feature_path(folder: Path, id: str) -> Path:
+    return folder / f"{id}{SUFFIX}"
+
+
+def load_features(name: str, study: str | Path | None = None) -> dict[str, Feature]:
+    """One of a study's feature sets (transcript, image, mel or egemaps), by recording id."""
+    folder = (Study.here() if study is None else Study(Path(study))).artifacts.features(name)
+    if not folder.is_dir():
+        raise UserError(f"there is no {folder}. Run `dvc repro` or `dvc pull` first.")
+    paths = sorted(folder.glob(f"*{SUFFIX}"), key=lambda path: path.stem)
+    return {path.stem: read_feature(path) for path in paths}

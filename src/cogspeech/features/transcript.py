@@ -1,0 +1,17 @@
+"""Words with their times and, from a CTC model, the symbol of every frame."""
+
+import torch
+
+from cogspeech.features.asr import SAMPLE_RATE, ctc, whisper
+from cogspeech.features.extractors import Source, is_whisper
+from cogspeech.features.files import Feature
+from cogspeech.features.materialise import Machine, Settings
+from cogspeech.hardware import torch_threads
+
+
+def compute(source: Source, settings: Settings, machine: Machine) -> Feature:
+    samples, _ = source.decode(SAMPLE_RATE)
+    with torch_threads(1), torch.no_grad():
+        if is_whisper(settings):
+            return whisper.transcribe(samples, settings["model"], source.audio.language, machine.device)
+        return ctc.transcribe(samples, settings, machine)

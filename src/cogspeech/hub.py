@@ -1,0 +1,93 @@
+"""Pretrained checkpoints, written `name`, `name@revision` or as a local folder."""
+
+import json
+import re
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from cogspeech.errors import UserError
+from cogspeech.store import digest, file_digest
+
+SMALL_FILES = ["*.json", "*.txt", "*.model"]
+WEIGHT_FILES = ["model*.safetensors", "pytorch_model*.bin"]  # the second only where the first is absent
+
+
+def _split(checkpoint: str) -> tuple[str, str | None]:
+    name, at, pin = checkpoint.rpartition("@")
+    return (name, pin) if at and not Path(checkpoint).is_dir() else (checkpoint, None)
+
+
+def _unavailable(checkpoint: str, param: str, cause: object) -> UserError:
+    return UserError(
+        f"cannot get the checkpoint {checkpoint}: {str(cause).strip().splitlines()[0]}\n"
+        f"Check the name and the network, or set {param} in params.yaml to another checkpoint or a folder."
+    )
+
+
+@cache
+def _folder_digest(path: Path) -> str:
+    files = sorted(file for pattern in SMALL_FILES + WEIGHT_FILES for file in path.glob(pattern))
+    return digest({file.name: file_digest(file) for file in files})
+
+
+def _config_file(checkpoint: str, param: str) -> Path:
+    name, pin = _split(checkpoint)
+    if Path(name).is_dir() or Path(name).is_absolute():
+        if not (path := Path(name) / "config.json").is_file():
+            raise _unavailable(name, param, f"there is no {path}")
+        return path
+    from huggingface_hub import hf_hub_download, try_to_load_from_cache
+
+    try:
+        cached = try_to_load_from_cache(name, "config.json", revision=pin)
+        return Path(cached if isinstance(cached, str) else hf_hub_download(name, "config.json", revision=pin))
+    except Exception as error:  # the hub's errors share no base class with its HTTP library's
+        raise _unavailable(checkpoint, param, error) from None
+
+
+def resolve(checkpoint: str, param: str) -> str:
+    """As `name@commit`, or `folder@content hash`. A pinned name needs no network and no download."""
+    name, pin = _split(checkpoint)
+    if pin and re.fullmatch("[0-9a-f]{40}", pin):
+        return checkpoint
+    config_folder = _config_file(checkpoint, param).parent
+    if not Path(name).is_dir():
+        return f"{name}@{config_folder.name}"
+    path = Path(name).resolve()
+    if pin not in (None, _folder_digest(path)):
+        raise _unavailable(name, param, "its files have changed since they were used")
+    return f"{path}@{_folder_digest(path)}"
+
+
+def revision(resolved: str) -> str:
+    return resolved.rpartition("@")[2]
+
+
+def public_name(resolved: str) -> str:
+    """For results that go into git: without the path of a local folder."""
+    return Path(resolved).name if Path(resolved).is_absolute() else resolved
+
+
+def config(checkpoint: str, param: str) -> dict[str, Any]:
+    return dict(json.loads(_config_file(checkpoint, param).read_bytes()))
+
+
+def folder(checkpoint: str, param: str) -> Path:
+    """The checkpoint's files, downloaded if need be."""
+    name, pin = _split(resolve(checkpoint, param))
+    path = _config_file(f"{name}@{pin}", param).parent
+    if Path(name).is_dir() or any(any(path.glob(pattern)) for pattern in WEIGHT_FILES):
+        return path
+    from huggingface_hub import snapshot_download
+
+    try:
+        # Weights come last, so that having them means having the rest.
+        snapshot_download(name, revision=pin, allow_patterns=SMALL_FILES)
+        for pattern in WEIGHT_FILES:
+            snapshot_download(name, revision=pin, allow_patterns=pattern)
+            if any(path.glob(pattern)):
+                return path
+    except Exception as error:
+        raise _unavailable(checkpoint, param, error) from None
+    raise _unavailable(checkpoint, param, "it has no PyTorch weights")

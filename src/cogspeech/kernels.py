@@ -1,0 +1,67 @@
+"""Linear layers through oneDNN on x86 CPUs.
+
+torch sends float32 matrix products to MKL, which on AMD processors runs at under half of oneDNN's speed.
+The arithmetic stays float32.
+"""
+
+import platform
+from typing import Any, Literal
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+AVAILABLE = platform.machine().lower() in ("x86_64", "amd64") and torch.backends.mkldnn.is_available()
+SMALL = 1 << 22  # multiply-adds below which oneDNN's set-up costs more than it saves
+
+
+def product(x: Tensor, weight: Tensor, bias: Tensor | None = None, then: Literal["none", "gelu"] = "none") -> Tensor:
+    """`functional.linear` without gradients, and GELU in the same pass if asked."""
+    algorithm = "none" if then == "gelu" else ""
+    return torch.ops.mkldnn._linear_pointwise(x, weight, bias, then, [], algorithm)
+
+
+def packed(weight: Tensor) -> Tensor:
+    """A weight that will not change, in the layout that `product` would otherwise make on every call."""
+    return torch.ops.mkldnn._reorder_linear_weight(weight.detach().contiguous(), 512)
+
+
+class _Linear(torch.autograd.Function):
+    @staticmethod
+    def forward(ctx: Any, x: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
+        ctx.save_for_backward(x, weight)
+        return product(x, weight, bias)
+
+    @staticmethod
+    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor | None, ...]:
+        x, weight = ctx.saved_tensors
+        for_x, for_weight, for_bias = ctx.needs_input_grad
+        rows = gradient.reshape(-1, gradient.shape[-1])
+        return (
+            product(gradient, weight.T) if for_x else None,
+            product(rows.T, x.reshape(len(rows), -1).T) if for_weight else None,
+            rows.sum(0) if for_bias else None,
+        )
+
+
+class OneDnnLinear(nn.Linear):
+    frozen: Tensor | None = None
+
+    def forward(self, x: Tensor) -> Tensor:
+        if self.frozen is not None:
+            return product(x, self.frozen, self.bias)
+        if x.numel() * self.out_features < SMALL:
+            return functional.linear(x, self.weight, self.bias)
+        return _Linear.apply(x, self.weight, self.bias)
+
+
+def place(model: nn.Module, device: str, frozen: bool = False) -> nn.Module:
+    """Move a model to its device. A `frozen` one gives no gradients, and its weights must not change."""
+    if device == "cpu" and AVAILABLE:
+        for layer in model.modules():
+            if type(layer) is nn.Linear:
+                layer.__class__ = OneDnnLinear
+                layer.frozen = packed(layer.weight) if frozen else None  # type: ignore[assignment]
+    elif frozen and device.startswith("cuda"):
+        torch.backends.cudnn.allow_tf32 = False  # what is stored for a lab keeps float32's accuracy
+    return model.to(device)

@@ -1,0 +1,87 @@
+"""Paper A: gated self-attention over each sequence, then a tensor fusion layer."""
+
+import math
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
+
+import torch
+from torch import Tensor, nn
+
+from cogspeech.models.layers import Batch, pad, stack, standardised
+
+GATE_WIDTH = 64
+PAPER_WIDTHS = {"text": 128, "image": 32, "egemaps": 32}
+QUICK_WIDTHS = {"text": 16, "image": 4, "egemaps": 4}
+QUICK_INITIAL_SCALE = 0.01  # so that the unimodal terms lead, and the products do not drown them
+
+
+@lru_cache(maxsize=8)
+def positional_encoding(length: int, width: int, device: torch.device) -> Tensor:
+    angles = torch.arange(length)[:, None] / 10_000 ** (torch.arange(0, width, 2) / width)
+    return torch.stack([angles.sin(), angles.cos()], dim=-1).flatten(1)[:, :width].to(device)
+
+
+def tensor_fusion(vectors: Sequence[Tensor]) -> Tensor:
+    """Outer product of (batch, d_i) vectors, each extended by a 1: (batch, prod(d_i + 1)).
+
+    The 1 keeps every unimodal and bimodal term in the product.
+    """
+    fused = one = vectors[0].new_ones(len(vectors[0]), 1)
+    for vector in vectors:
+        fused = (fused[:, :, None] * torch.cat([vector, one], dim=1)[:, None, :]).flatten(1)
+    return fused
+
+
+class GatedAttentionMean(nn.Module):
+    """The mean over positions of H = softmax((Z m_q)(Z m_k)^T / sqrt(d)) Z."""
+
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.query = nn.Linear(width, GATE_WIDTH)
+        self.key = nn.Linear(width, GATE_WIDTH)
+        self.gate = nn.Linear(GATE_WIDTH, 2)
+
+    def forward(self, sequences: Sequence[Tensor]) -> Tensor:
+        """Each (N, d) -> (batch, d)"""
+        z, real = pad(sequences)
+        _, length, width = z.shape
+        z = z + positional_encoding(max(length, 512), width, z.device)[:length]
+        m_q, m_k = self.gate(self.query(z) * self.key(z)).sigmoid().unbind(-1)
+        # The gates are scalars, so they factor out of Z Z^T, which under a frozen encoder needs no gradient.
+        scores = (z @ z.mT) * (m_q[:, :, None] / math.sqrt(width) * m_k[:, None, :])
+        attention = scores.masked_fill(~real[:, None, :], -math.inf).softmax(-1)
+        mean = (real / real.sum(1, keepdim=True))[:, None, :].to(attention.dtype)
+        return (mean @ attention @ z)[:, 0]
+
+
+class Branch(nn.Module):
+    def __init__(self, width: int, out: int, is_sequence: bool, quick: bool) -> None:
+        super().__init__()
+        self.attend = GatedAttentionMean(width) if is_sequence else None
+        self.standardise = standardised(width, quick or not is_sequence)
+        self.dense = nn.Linear(width, out)
+        if quick:
+            self.dense.weight.data *= QUICK_INITIAL_SCALE
+            self.dense.bias.data *= QUICK_INITIAL_SCALE
+
+    def forward(self, values: Sequence[Tensor]) -> Tensor:
+        return self.dense(self.standardise(self.attend(values) if self.attend else stack(values)))
+
+
+class FusionHead(nn.Module):
+    def __init__(self, sizes: Mapping[str, int], outputs: int, quick: bool) -> None:
+        super().__init__()
+        widths = {name: width for name, width in (QUICK_WIDTHS if quick else PAPER_WIDTHS).items() if name in sizes}
+        self.branches = nn.ModuleDict(
+            {name: Branch(sizes[name], width, name != "egemaps", quick) for name, width in widths.items()}
+        )
+        self.classify = nn.Sequential(
+            nn.Dropout(0.6),
+            nn.Linear(math.prod(width + 1 for width in widths.values()), 128),
+            nn.ReLU(),
+            nn.Dropout(0.2),
+            nn.Linear(128, outputs),
+        )
+
+    def forward(self, batch: Batch) -> Tensor:
+        return self.classify(tensor_fusion([branch(batch[name]) for name, branch in self.branches.items()]))

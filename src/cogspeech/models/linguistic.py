@@ -1,0 +1,84 @@
+"""Paper B's linguistic system and Swin-BERT: [CLS], with the characters and the acoustic rows if given."""
+
+from collections.abc import Mapping, Sequence
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from cogspeech.models.acoustic import FrozenChunks
+from cogspeech.models.layers import Batch, pad, standardised
+
+ROWS = 32  # 10 s chunks
+
+
+class Characters(nn.Module):
+    """One-hot frames -> linear map -> two convolutions -> global max-pooling -> linear."""
+
+    def __init__(self, symbols: int, quick: bool) -> None:
+        super().__init__()
+        mapped, first, second, self.width = (32, 16, 16, 64) if quick else (1024, 512, 128, 128)
+        self.map = nn.Linear(symbols, mapped, bias=False)
+        self.first = nn.Conv1d(mapped, first, 3, padding=1)
+        self.second = nn.Conv1d(first, second, 3, padding=1)
+        # A maximum over 100 ms patterns cannot tell how long the pauses are; the share of blanks can.
+        self.shares = standardised(symbols, True) if quick else None
+        self.dense = nn.Linear(second + symbols * quick, self.width)
+
+    def forward(self, transcripts: Sequence[Tensor]) -> Tensor:
+        """Each (frames,) of indices or (frames, symbols) one-hot -> (batch, width)"""
+        x, real = pad(transcripts)
+        if not x.is_floating_point():
+            x = torch.zeros(*x.shape, self.map.in_features, device=x.device).scatter_(2, x[..., None], real[..., None].float())
+        # The map and the first convolution compose into one that is 32 times cheaper.
+        weight = torch.einsum("omk,ms->osk", self.first.weight, self.map.weight)
+        hidden = functional.conv1d(x.mT, weight, self.first.bias, padding=1).relu() * real[:, None]
+        pooled = (self.second(hidden).relu() * real[:, None]).max(-1).values
+        if self.shares:
+            pooled = torch.cat([pooled, self.shares(x.sum(1) / real.sum(1, keepdim=True))], 1)
+        return self.dense(pooled)
+
+
+class AcousticRows(nn.Module):
+    """The 32 rows are channels, convolved along the features."""
+
+    width = 128
+
+    def __init__(self, features: int) -> None:
+        super().__init__()
+        self.layers = nn.Sequential(
+            nn.Conv1d(ROWS, 16, 3, padding=1),
+            nn.ReLU(),
+            nn.Conv1d(16, 16, 3, padding=1),
+            nn.ReLU(),
+            nn.MaxPool1d(2),
+            nn.Flatten(),
+            nn.Linear(16 * (features // 2), self.width),
+        )
+
+    def forward(self, recordings: Sequence[Tensor]) -> Tensor:
+        """Each (chunks, features) -> (batch, width)"""
+        rows, _ = pad([chunks[:ROWS] for chunks in recordings])
+        return self.layers(functional.pad(rows, (0, 0, 0, ROWS - rows.shape[1])))
+
+
+class LinguisticHead(nn.Module):
+    def __init__(self, sizes: Mapping[str, int], outputs: int, quick: bool) -> None:
+        super().__init__()
+        self.standardise = standardised(sizes["text"], quick)
+        self.characters = Characters(sizes["chars"], quick) if "chars" in sizes else None
+        self.frozen = FrozenChunks(sizes) if "mel" in sizes else None
+        features = self.frozen.width if self.frozen else sizes.get("rows")
+        self.rows = AcousticRows(features) if features else None
+        width = sizes["text"] + sum(part.width for part in (self.characters, self.rows) if part)
+        self.classify = nn.Linear(width, outputs)
+        if quick:  # random weights on 768 standardised inputs would take most of the epochs to unlearn
+            self.classify.weight.data[:, : sizes["text"]] = 0
+
+    def forward(self, batch: Batch) -> Tensor:
+        parts = [self.standardise(torch.stack([tokens[0] for tokens in batch["text"]]))]
+        if self.characters:
+            parts.append(self.characters(batch["chars"]))
+        if self.rows:
+            parts.append(self.rows(self.frozen(batch) if self.frozen else batch["rows"]))
+        return self.classify(torch.cat(parts, 1))

@@ -1,0 +1,99 @@
+"""Independent tasks on this machine's cores or on a Dask cluster, with a progress bar."""
+
+import os
+import sys
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from typing import Any, TypeVar
+
+from cogspeech.errors import UserError
+
+Result = TypeVar("Result")
+WORKERS_VARIABLE = "COGSPEECH_WORKERS"
+DASK_VARIABLE = "COGSPEECH_DASK"
+OTHER_CODE = (
+    "a worker has other code or libraries than this study, or the code was edited during the run.\n"
+    "Run it again. Start Dask workers in the study's environment, with PYTHONPATH set to its src folder."
+)
+
+# A Dask worker may have several threads, but torch's seed and thread count belong to the process.
+_ONE_TASK = threading.RLock()
+
+
+def cores() -> int:
+    import joblib
+
+    cap = os.environ.get(WORKERS_VARIABLE)
+    if cap and not (cap.isdecimal() and int(cap) > 0):
+        raise UserError(f"{WORKERS_VARIABLE} is {cap!r}. Set it to a whole number above 0, or unset it.")
+    return min(joblib.cpu_count(), int(cap)) if cap else int(joblib.cpu_count())
+
+
+def on_cluster() -> bool:
+    return bool(os.environ.get(DASK_VARIABLE))
+
+
+def _alone(function: Callable[..., Result], index: int, arguments: tuple[Any, ...]) -> tuple[int, Result]:
+    with _ONE_TASK:
+        return index, function(*arguments)
+
+
+@contextmanager
+def _cluster() -> Iterator[None]:
+    import joblib
+
+    address = os.environ[DASK_VARIABLE]
+    try:
+        from distributed import Client
+
+        client = Client(address, timeout=10)
+    except ImportError:
+        raise UserError(f"{DASK_VARIABLE} is set, but Dask is not installed. Install the `dask` extra.") from None
+    except (OSError, ValueError):
+        raise UserError(f"no Dask scheduler answers at {address}. Start one, or unset {DASK_VARIABLE}.") from None
+    with client, joblib.parallel_config(backend="dask", n_jobs=-1):
+        yield
+
+
+@contextmanager
+def progress(title: str, total: float) -> Iterator[Callable[[float], None]]:
+    """Yields the function that advances the bar. There is no bar outside a terminal."""
+    if not sys.stderr.isatty():
+        yield lambda amount: None
+        return
+    from rich.console import Console
+    from rich.progress import Progress
+
+    with Progress(console=Console(stderr=True), transient=True, speed_estimate_period=600) as bar:
+        task = bar.add_task(title, total=total)
+        yield lambda amount: bar.advance(task, amount)
+
+
+def run_all(
+    title: str,
+    function: Callable[..., Result],
+    tasks: Sequence[tuple[Any, ...]],
+    costs: Sequence[float] | None = None,
+    workers: int | None = None,
+) -> list[Result]:
+    """`function(*task)` for each task. The costliest start first, so that no core waits at the end."""
+    if not tasks:
+        return []
+    import joblib
+
+    costs = costs or [1.0] * len(tasks)
+    order = sorted(range(len(tasks)), key=lambda index: -costs[index])
+    results: dict[int, Result] = {}
+    with ExitStack() as stack:
+        if on_cluster():
+            stack.enter_context(_cluster())
+        else:
+            jobs = min(workers or cores(), len(tasks))
+            stack.enter_context(joblib.parallel_config("loky", n_jobs=jobs, inner_max_num_threads=1))
+        advance = stack.enter_context(progress(title, sum(costs)))
+        parallel = joblib.Parallel(return_as="generator_unordered", batch_size=1, max_nbytes=None)
+        for index, result in parallel(joblib.delayed(_alone)(function, i, tasks[i]) for i in order):
+            results[index] = result
+            advance(costs[index])
+    return [results[index] for index in range(len(tasks))]

@@ -1,0 +1,35 @@
+"""Load a checkpoint into a transformers class, and refuse one that leaves weights at random."""
+
+from typing import Any
+
+import torch
+
+from cogspeech import hub
+from cogspeech.errors import UserError
+
+UNUSED_WEIGHTS = ("masked_spec_embed", "pooler.", "audio_projection.")
+
+
+def load(class_name: str, checkpoint: str, param: str, **options: Any) -> Any:
+    """`transformers.<class_name>.from_pretrained`, for tokenizers and feature extractors too."""
+    import transformers
+
+    transformers.logging.set_verbosity_error()
+    transformers.logging.disable_progress_bar()
+    folder = hub.folder(checkpoint, param)
+    try:
+        return getattr(transformers, class_name).from_pretrained(folder, **options)
+    except Exception as error:  # each file format has errors of its own
+        cause = str(error).strip().partition("\n")[0]
+        raise UserError(f"{checkpoint} cannot be loaded: {cause}\nSet {param} to another checkpoint.") from None
+
+
+def load_weights(class_name: str, checkpoint: str, param: str, **options: Any) -> Any:
+    model, report = load(class_name, checkpoint, param, dtype=torch.float32, output_loading_info=True, **options)
+    missing = sorted(key for key in report["missing_keys"] if not any(part in key for part in UNUSED_WEIGHTS))
+    if missing:
+        raise UserError(
+            f"{checkpoint} lacks {len(missing)} weights of {type(model).__name__}, such as {missing[0]}. "
+            f"They would be random.\nSet {param} to a checkpoint that has them."
+        )
+    return model.eval()

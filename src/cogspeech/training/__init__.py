@@ -1,0 +1,1 @@
+"""From features and labels to trained systems and their held-out predictions."""

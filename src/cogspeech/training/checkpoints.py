@@ -1,0 +1,58 @@
+"""Checkpoints become encoders. The checkpoint's own config decides the class."""
+
+import json
+from functools import lru_cache
+from typing import Any
+
+from torch import nn
+
+from cogspeech import hub, pretrained
+from cogspeech.errors import UserError
+from cogspeech.models.encoders import ImageEncoder, SpectrogramEncoder, TextEncoder
+
+TOKEN_LIMIT = 512
+
+
+@lru_cache(maxsize=2)
+def tokenizer(checkpoint: str) -> Any:
+    return pretrained.load("AutoTokenizer", checkpoint, "text.model")
+
+
+def tokenise(checkpoint: str, text: str) -> tuple[list[int], bool]:
+    """The ids, and whether the text was cut to fit."""
+    split = tokenizer(checkpoint)
+    limit = min(TOKEN_LIMIT, split.model_max_length)
+    ids = split(text, truncation=True, max_length=limit).input_ids
+    return ids, len(ids) == limit and len(split(text, verbose=False).input_ids) > limit
+
+
+def _swin(checkpoint: str, param: str) -> ImageEncoder:
+    model = pretrained.load_weights("SwinModel", checkpoint, param)
+    path = hub.folder(checkpoint, param) / "preprocessor_config.json"
+    if not path.is_file():
+        raise UserError(f"{checkpoint} has no {path.name}, which says how to scale its input. Set {param} to another.")
+    scaling = json.loads(path.read_bytes())
+    return ImageEncoder(model, scaling["image_mean"], scaling["image_std"])
+
+
+def _htsat(checkpoint: str, param: str, config: dict[str, Any]) -> Any:
+    if config.get("audio_config", config).get("enable_fusion"):
+        raise UserError(f"{checkpoint} is a fused CLAP model, which takes four crops. Set {param} to an unfused one.")
+    if config.get("architectures") == ["ClapAudioModel"]:
+        return pretrained.load_weights("ClapAudioModel", checkpoint, param)
+    # From a whole ClapModel's file, ClapAudioModel would load nothing.
+    return pretrained.load_weights("ClapAudioModelWithProjection", checkpoint, param).audio_model
+
+
+def load_encoder(name: str, checkpoint: str, param: str, device: str) -> nn.Module:
+    """A new instance on every call, for the input `name`: text, image or mel."""
+    config = hub.config(checkpoint, param)
+    kind = config.get("model_type")
+    if name == "text":
+        return TextEncoder(pretrained.load_weights("AutoModel", checkpoint, param), pack=device == "cpu").eval()
+    if kind == "swin":
+        return (SpectrogramEncoder(_swin(checkpoint, param)) if name == "mel" else _swin(checkpoint, param)).eval()
+    if name == "mel" and kind in ("clap", "clap_audio_model"):
+        return SpectrogramEncoder(_htsat(checkpoint, param, config)).eval()
+    wanted = "a Swin or CLAP checkpoint" if name == "mel" else "a Swin checkpoint"
+    raise UserError(f'{checkpoint} is a "{kind}" model. Set {param} to {wanted}.')

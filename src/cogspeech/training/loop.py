@@ -1,0 +1,121 @@
+"""The one training loop, for every network, recipe and device."""
+
+import math
+from collections.abc import Callable, Iterator, Mapping, Sequence
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from cogspeech.errors import UserError
+from cogspeech.hardware import mixed_precision
+from cogspeech.models.layers import Batch, Standardise
+from cogspeech.models.network import Network
+from cogspeech.training.systems import Schedule
+
+LOWER_RATE_AFTER = 3  # epochs without a lower validation loss
+STOP_AFTER = 6
+Tensors = Mapping[str, Tensor]  # one recording's inputs
+
+
+def to_tensors(values: Mapping[str, np.ndarray], device: str) -> Tensors:
+    return {name: torch.from_numpy(value).to(device) for name, value in values.items()}
+
+
+def collate(examples: Sequence[Tensors]) -> Batch:
+    return {name: [example[name] for example in examples] for name in examples[0]}
+
+
+def batches(examples: Sequence[Tensors], size: int) -> Iterator[Batch]:
+    return (collate(examples[start : start + size]) for start in range(0, len(examples), size))
+
+
+@torch.no_grad()
+def outputs_of(network: Network, examples: Sequence[Tensors], batch_size: int) -> Tensor:
+    network.eval()
+    return torch.cat([network(batch) for batch in batches(examples, batch_size)])
+
+
+@torch.no_grad()
+def calibrate(network: Network, examples: Sequence[Tensors], batch_size: int) -> None:
+    """Fit each Standardise layer of the head to what reaches it from the training recordings."""
+    seen: dict[Standardise, list[Tensor]] = {m: [] for m in network.head.modules() if isinstance(m, Standardise)}
+    if not seen:
+        return
+    hooks = [layer.register_forward_pre_hook(lambda m, x: seen[m].append(x[0])) for layer in seen]
+    network.eval()
+    for batch in batches(examples, batch_size):
+        # Nothing that follows a fine-tuned encoder is standardised, so the encoders need not run.
+        stand_ins = {
+            name: [x[0].new_zeros(1, encoder.width, dtype=torch.float32)] * len(x)
+            for name, encoder in network.encoders.items()
+            if (x := batch[name])
+        }
+        network.head({**network.before_encoders(batch), **stand_ins})
+    for hook, (layer, rows) in zip(hooks, seen.items(), strict=True):
+        hook.remove()
+        layer.fit(torch.cat(rows))
+
+
+def _loss_function(network: Network, targets: Tensor, outputs: int, balanced: bool) -> Callable[[Tensor, Tensor], Tensor]:
+    if (scaling := network.target) is not None:
+        scaling.fit(targets[:, None])
+        return lambda predicted, true: functional.mse_loss(predicted.float(), scaling(true[:, None]))
+    counts = torch.bincount(targets.long(), minlength=outputs)
+    weight = len(targets) / (outputs * counts.clamp(min=1)) if balanced else None
+    return lambda logits, true: functional.cross_entropy(logits.float(), true.long(), weight, reduction="none").mean()
+
+
+def train_network(
+    network: Network,
+    examples: Sequence[Tensors],
+    targets: Tensor,
+    is_validation: Sequence[bool],
+    schedule: Schedule,
+    device: str,
+) -> dict[str, list[float]]:
+    """Train in place, and return each epoch's losses. Randomness comes from torch's global seed."""
+    train = [index for index, flag in enumerate(is_validation) if not flag]
+    validation = [index for index, flag in enumerate(is_validation) if flag]
+    calibrate(network, [examples[index] for index in train], schedule.batch_size)
+    loss_of = _loss_function(network, targets[train], network.outputs, schedule.balanced)
+    optimiser = torch.optim.AdamW(  # without decay it is Adam
+        network.parameters(), schedule.lr, schedule.betas, weight_decay=schedule.weight_decay, fused=True
+    )
+    curves: dict[str, list[float]] = {"train_loss": [], "validation_loss": []}
+    best: dict[str, Tensor] = {}
+    stale = 0
+    for _ in range(schedule.epochs):
+        network.train()
+        total = torch.zeros((), device=device)  # summed on the device, so that no step waits for it
+        order = torch.tensor(train)[torch.randperm(len(train))]
+        for indices, true in zip(
+            order.split(schedule.batch_size), targets[order].split(schedule.batch_size), strict=True
+        ):
+            with mixed_precision(device):
+                predicted = network(collate([examples[index] for index in indices.tolist()]))
+            loss = loss_of(predicted, true)
+            optimiser.zero_grad()
+            loss.backward()
+            optimiser.step()
+            total += loss.detach() * len(indices)
+        curves["train_loss"].append(total.item() / len(train))
+        if not math.isfinite(curves["train_loss"][-1]):
+            raise UserError(f"the training loss is not finite. Lower the learning rate, which is {schedule.lr:g}.")
+        if not validation:
+            continue
+
+        predicted = outputs_of(network, [examples[index] for index in validation], schedule.batch_size)
+        score = loss_of(predicted, targets[validation]).item()
+        stale = 0 if score < min(curves["validation_loss"], default=math.inf) else stale + 1
+        curves["validation_loss"].append(score)
+        if stale == 0:
+            best = {name: value.clone() for name, value in network.state_dict().items()}
+        elif stale == LOWER_RATE_AFTER:
+            optimiser.param_groups[0]["lr"] *= 0.1
+        elif stale == STOP_AFTER:
+            break
+    if best:
+        network.load_state_dict(best)
+    return curves

@@ -1,0 +1,60 @@
+"""One small file for each system with everything that its training depends on.
+
+DVC cannot choose a stage's dependencies by a param, so a `train` stage depends on its plan, and the plan
+changes exactly when the system's settings, features, labels or folds do.
+"""
+
+from cogspeech.corpus.records import Corpus
+from cogspeech.params import Params, Section
+from cogspeech.store import digest
+from cogspeech.study import Artifacts, read_json, write_json
+from cogspeech.training.inputs import inputs_digest
+from cogspeech.training.specs import Spec, resolve_systems, scores_cv, seeds_of
+from cogspeech.training.splits import FULL, Part, load_parts
+from cogspeech.training.systems import TRAINED
+
+
+class Plan(Section):
+    spec: Spec | None = None  # None for a system that is not chosen, or is left out
+    left_out: str | None = None
+    seeds: int = 0
+    kept_seeds: int = 0  # those whose weights are saved
+    parts: list[Part] = []
+    labels: str = ""  # this and the next are digests
+    inputs: str = ""
+
+    @property
+    def ids(self) -> list[str]:
+        return sorted({id for part in self.parts for id in (*part.train, *part.held_out)})
+
+
+def labels_digest(corpus: Corpus) -> str:
+    """A test label is no part of it."""
+    return digest([(r.id, r.speaker, r.target) for r in corpus.labelled("train")])
+
+
+def load_plan(system: str, artifacts: Artifacts) -> Plan:
+    return Plan.model_validate(read_json(artifacts.plan(system)))
+
+
+def write_plans(params: Params, corpus: Corpus, artifacts: Artifacts) -> None:
+    parts = load_parts(artifacts.splits)
+    parts = [part for part in parts if part.name == FULL or scores_cv(params, corpus)]
+    ids = set(Plan(parts=parts).ids)
+    recordings = [recording for recording in corpus.recordings if recording.id in ids]
+    resolved = resolve_systems(params, corpus)
+    for name in TRAINED:
+        spec = resolved.get(name)
+        if isinstance(spec, Spec):
+            seeds = seeds_of(name, params)
+            plan = Plan(
+                spec=spec,
+                seeds=seeds,
+                kept_seeds=1 if spec.recipe == "paper" and not params.train.keep_all_seeds else seeds,
+                parts=parts,
+                labels=labels_digest(corpus),
+                inputs=inputs_digest(spec, recordings, artifacts),
+            )
+        else:
+            plan = Plan(left_out=spec)
+        write_json(artifacts.plan(name), plan.model_dump(mode="json"))

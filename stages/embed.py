@@ -1,0 +1,13 @@
+import sys
+
+from cogspeech.corpus.records import load_corpus
+from cogspeech.errors import reported
+from cogspeech.study import Study
+from cogspeech.training.embed import embed
+from cogspeech.training.specs import Spec, resolve_systems
+
+with reported():
+    study = Study.here()
+    corpus = load_corpus(study.artifacts.corpus)
+    specs = [spec for spec in resolve_systems(study.params, corpus).values() if isinstance(spec, Spec)]
+    print(embed(sys.argv[1], specs, corpus.recordings, study.artifacts, study.store))

@@ -1,0 +1,7 @@
+from cogspeech.errors import reported
+from cogspeech.evaluation.evaluate import evaluate
+from cogspeech.study import Study
+
+with reported():
+    study = Study.here()
+    evaluate(study.params, study.artifacts, study.metrics)

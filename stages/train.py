@@ -1,0 +1,8 @@
+import sys
+
+from cogspeech.errors import reported
+from cogspeech.study import Study
+from cogspeech.training.train import train_system
+
+with reported():
+    print(train_system(sys.argv[1], Study.here().artifacts))

@@ -1,0 +1,9 @@
+from cogspeech.corpus.records import load_corpus
+from cogspeech.errors import reported
+from cogspeech.study import Study, write_text
+from cogspeech.training.specs import resolve_systems
+
+with reported():
+    study = Study.here()
+    resolve_systems(study.params, load_corpus(study.artifacts.corpus))
+    write_text(study.artifacts.root / "valid", "params.yaml fits the corpus\n")
