@@ -16,8 +16,8 @@ corpus:
 transcript:
   model: facebook/wav2vec2-base-960h@22aad52d435eb6dbaf354bdad9b0da84ce7d6156
   language: en               # what a CTC model was trained on; Whisper follows the corpus
-  window_s: 15
-  overlap_s: 2
+  window_s: 20
+  overlap_s: 1.5
 image: {sample_rate: 22050, n_fft: 2048, hop: 1024, bands: 224, size: 224}
 mel: {fmin_hz: 50, fmax_hz: 14000}
 egemaps: {sample_rate: 16000}  # null keeps each file's own rate

@@ -4,6 +4,7 @@ torch sends float32 matrix products to MKL, which on AMD processors runs at unde
 The arithmetic stays float32.
 """
 
+import os
 import platform
 from typing import Any, Literal
 
@@ -12,6 +13,8 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 AVAILABLE = platform.machine().lower() in ("x86_64", "amd64") and torch.backends.mkldnn.is_available()
+# Each new length of input leaves compiled kernels behind. The default of 1024 grows to hundreds of megabytes.
+os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "128")
 SMALL = 1 << 22  # multiply-adds below which oneDNN's set-up costs more than it saves
 
 
@@ -19,6 +22,13 @@ def product(x: Tensor, weight: Tensor, bias: Tensor | None = None, then: Literal
     """`functional.linear` without gradients, and GELU in the same pass if asked."""
     algorithm = "none" if then == "gelu" else ""
     return torch.ops.mkldnn._linear_pointwise(x, weight, bias, then, [], algorithm)
+
+
+def convolve_then_gelu(image: Tensor, filters: Tensor, stride: int) -> Tensor:
+    """`functional.conv2d` along the last axis, without gradients."""
+    return torch.ops.mkldnn._convolution_pointwise(
+        image, filters, None, [0, 0], [1, stride], [1, 1], 1, "gelu", [], "none"
+    )
 
 
 def packed(weight: Tensor) -> Tensor:

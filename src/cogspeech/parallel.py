@@ -35,6 +35,10 @@ def on_cluster() -> bool:
 
 
 def _alone(function: Callable[..., Result], index: int, arguments: tuple[Any, ...]) -> tuple[int, Result]:
+    from joblib.externals.loky import process_executor
+
+    # loky takes 300 MB of growth for a leak and restarts the worker, which would reload its model.
+    process_executor._MAX_MEMORY_LEAK_SIZE = 4 * 10**9
     with _ONE_TASK:
         return index, function(*arguments)
 

@@ -51,7 +51,7 @@ class Artifacts:
 
     @property
     def scored(self) -> Path:
-        return self.root / "scored.json"
+        return self.root / "scored.h5"
 
     @property
     def report(self) -> Path:

@@ -14,14 +14,14 @@ STAGE = {word: stage for stage, words in enumerate(DIAGNOSES.values()) for word 
 OTHER_DIAGNOSES = {"vascular", "memory", "other", "undiagnosed"}
 
 
-def _stage(label: str) -> int | None:
+def stage_of(label: str) -> int | None:
     return STAGE.get(label.replace(" ", "").replace("_", ""))
 
 
 def _unasked(counts: Counter[str], positive: str | None) -> list[str]:
     """Two labels, or control, MCI and dementia. Any others are more likely slips than classes."""
     likeliest = sorted(counts, key=lambda label: (label != positive, -counts[label], label))
-    by_stage = {_stage(label): label for label in reversed(likeliest)}
+    by_stage = {stage_of(label): label for label in reversed(likeliest)}
     if all(stage in by_stage for stage in range(len(DIAGNOSES))):
         return [by_stage[stage] for stage in range(len(DIAGNOSES))]
     return likeliest[:2]
@@ -35,8 +35,8 @@ def choose_classes(
     groups = dict(asked or {label: [label] for label in _unasked(counts, positive)})
     index: dict[str, int | None] = dict.fromkeys(groups.pop(UNUSED, []))
     if asked:
-        index |= {label: None for label in counts if _stage(label) is not None or label in OTHER_DIAGNOSES}
-    stages = {name: _stage(name) for name in groups}
+        index |= {label: None for label in counts if stage_of(label) is not None or label in OTHER_DIAGNOSES}
+    stages = {name: stage_of(name) for name in groups}
     all_known = None not in stages.values() and len(set(stages.values())) == len(groups)
     classes = sorted(groups, key=lambda name: (name == positive, stages[name] or 0, name))
     listed = [label for members in (asked or {}).values() for label in members]

@@ -12,9 +12,8 @@ from cogspeech.corpus.tables import Row, find_table
 from cogspeech.errors import UserError
 from cogspeech.params import CorpusParams
 
-AUDIO_SUFFIXES = set(
-    ".wav .mp3 .flac .ogg .oga .opus .m4a .aac .aif .aiff .sph .wma .amr .caf .au .3gp .mp4 .mov .mkv .webm .avi".split()
-)
+AUDIO_FORMATS = "wav mp3 flac ogg oga opus m4a aac aif aiff sph wma amr caf au 3gp mp4 mov mkv webm avi"
+AUDIO_SUFFIXES = {f".{name}" for name in AUDIO_FORMATS.split()}
 TABLE_SUFFIXES = {".csv", ".tsv", ".txt", ".xlsx"}
 COMPARED = ("label", "speaker", "age", "sex", "mmse")
 
@@ -126,7 +125,11 @@ class Folder:
                 known = entry.cells.get(column, "")
                 if column == "id" or (known and values.is_missing(cell)):
                     continue
-                if column in COMPARED and not values.is_missing(known) and _plain(column, known) != _plain(column, cell):
+                if (
+                    column in COMPARED
+                    and not values.is_missing(known)
+                    and _plain(column, known) != _plain(column, cell)
+                ):
                     entry.faults.append(f'{row.origin}: {column} is "{cell}" here and "{known}" elsewhere')
                 entry.cells[column] = cell
         return entries

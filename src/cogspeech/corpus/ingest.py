@@ -6,12 +6,13 @@ from pathlib import Path
 
 from cogspeech.corpus import validate
 from cogspeech.corpus.folder import Entry, Folder, folded
-from cogspeech.corpus.layouts import LAYOUTS, recognise
+from cogspeech.corpus.layouts import LAYOUTS, manifest, recognise
 from cogspeech.corpus.records import Corpus
 from cogspeech.errors import UserError, counted, listing
 from cogspeech.params import CorpusParams
 from cogspeech.spreadsheet import to_csv
 from cogspeech.store import Store
+from cogspeech.study import Study, default_params
 
 SYNTHETIC_MARKER = "SYNTHETIC.md"
 
@@ -66,6 +67,7 @@ def read_corpus(root: Path, params: CorpusParams, folds: int, store: Store | Non
 
     found = [entry for entry in entries if entry.audio]
     recordings, probes = validate.to_recordings(found, folder, store)
+    validate.check_across(found, recordings, probes, folder)
     recordings, classes = validate.with_targets(found, recordings, folder, params.classes or LAYOUTS[layout].classes)
     folder.faults += validate.too_few_speakers(recordings, classes, folds)
 
@@ -89,6 +91,18 @@ def read_corpus(root: Path, params: CorpusParams, folds: int, store: Store | Non
     )
 
 
+def check_corpus(path: Path | None, positive: str | None, columns: dict[str, str]) -> Corpus:
+    """The study's own corpus is read with its params, and any other with the defaults."""
+    study = Study.here() if path is None else Study.around(Path.cwd())
+    if path and path.is_file() and folded(path.name) in manifest.NAMES:
+        path = path.parent
+    is_own = study and (path is None or path.resolve() == study.corpus_root.resolve())
+    params = study.params if study and is_own else default_params()
+    given = {"positive": positive and folded(positive), "columns": columns}
+    corpus = params.corpus.model_copy(update={name: value for name, value in given.items() if value})
+    return read_corpus(path or Study.here().corpus_root, corpus, params.split.folds, study.store if study else None)
+
+
 def describe(corpus: Corpus) -> str:
     speakers = {recording.speaker for recording in corpus.recordings}
     minutes = sum(recording.audio.duration_s for recording in corpus.recordings) / 60
@@ -108,6 +122,17 @@ def corpus_csv(corpus: Corpus) -> str:
         for r in corpus.recordings:
             age, mmse = (None if value is None else f"{value:g}" for value in (r.age, r.mmse))
             words = None if r.transcript is None else len(r.transcript.split())
-            yield [r.id, r.audio.path, r.speaker, r.label, r.split, age, r.sex, mmse, round(r.audio.duration_s, 2), words]
+            yield [
+                r.id,
+                r.audio.path,
+                r.speaker,
+                r.label,
+                r.split,
+                age,
+                r.sex,
+                mmse,
+                round(r.audio.duration_s, 2),
+                words,
+            ]
 
     return to_csv(header, rows())

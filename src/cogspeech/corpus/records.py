@@ -73,7 +73,8 @@ def save_corpus(corpus: Corpus, folder: Path) -> None:
 
 
 def _audio(row: dict[str, Any]) -> Audio:
-    return Audio(**row | {"spans": row["spans"] and tuple(map(tuple, row["spans"]))})
+    row["spans"] = row["spans"] and tuple(map(tuple, row["spans"]))
+    return Audio(**row)
 
 
 def load_audio_table(folder: Path) -> dict[str, Audio]:

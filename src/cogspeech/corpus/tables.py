@@ -105,9 +105,9 @@ def find_table(path: Path, required: Collection[str], columns: Mapping[str, str]
     for grid in _sheets(path) if is_excel else _separated(path):
         headers = []
         for index, cells in enumerate(grid[:HEADER_WITHIN_ROWS]):
-            names = {renamed.get(squeezed(cell)) or column_name(cell) for cell in cells}
-            if names.issuperset(required):
-                headers.append((len(names & {*SYNONYMS, *required}), len(names - {""}), -index))
+            named_here = {renamed.get(squeezed(cell)) or column_name(cell) for cell in cells}
+            if named_here.issuperset(required):
+                headers.append((len(named_here & {*SYNONYMS, *required}), len(named_here - {""}), -index))
         if headers:
             found.append((max(headers), grid))
     if not found:

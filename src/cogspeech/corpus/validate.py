@@ -63,7 +63,7 @@ def _recording(entry: Entry, folder: Folder, probe: Probe, spans: Spans | None, 
     )
 
 
-def _across_recordings(
+def check_across(
     entries: Sequence[Entry], recordings: Sequence[Recording], probes: Sequence[Probe], folder: Folder
 ) -> None:
     first_id: dict[str, Entry] = {}
@@ -92,9 +92,7 @@ def _across_recordings(
     ]
 
 
-def to_recordings(
-    entries: Sequence[Entry], folder: Folder, store: Store | None
-) -> tuple[list[Recording], list[Probe]]:
+def to_recordings(entries: Sequence[Entry], folder: Folder, store: Store | None) -> tuple[list[Recording], list[Probe]]:
     """One of each for every entry, all of which have audio. Faults go to the entries and the folder."""
     params = folder.params
     spans = [_attempt(entry, _spans, entry) if params.participant_only else None for entry in entries]
@@ -102,10 +100,8 @@ def to_recordings(
     probes = probe_all(files, params.channel, store)
     given = {column for entry in entries for column, cell in entry.cells.items() if not values.is_missing(cell)}
     recordings = [
-        _recording(entry, folder, probe, span, given)
-        for entry, probe, span in zip(entries, probes, spans, strict=True)
+        _recording(entry, folder, probe, span, given) for entry, probe, span in zip(entries, probes, spans, strict=True)
     ]
-    _across_recordings(entries, recordings, probes, folder)
     if "speaker" not in given:
         folder.notes.append("No speakers are given, so each recording counts as a different person.")
     return recordings, probes
@@ -146,7 +142,9 @@ def with_targets(
 def too_few_speakers(recordings: Sequence[Recording], classes: Sequence[str], folds: int) -> list[str]:
     if all(recording.target is None for recording in recordings):
         return []
-    speakers = {(r.speaker, r.target if classes else 0) for r in recordings if r.split == "train" and r.target is not None}
+    speakers = {
+        (r.speaker, r.target if classes else 0) for r in recordings if r.split == "train" and r.target is not None
+    }
     counts = Counter(target for _, target in speakers)
     return [
         f"{counted(counts[index], 'training speaker')} {what} too few for {folds} folds (split.folds)"

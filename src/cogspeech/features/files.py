@@ -5,7 +5,7 @@ import io
 import json
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 from cogspeech.errors import UserError
 from cogspeech.study import Study
@@ -25,6 +25,10 @@ class Feature:
 
     def __getitem__(self, name: str) -> "np.ndarray":
         return self.arrays[name]
+
+    def json(self, name: str) -> Any:
+        """An attribute that was written as a dictionary."""
+        return json.loads(self.attrs[name])
 
 
 def _header(key: str, body: bytes) -> bytes:
@@ -47,13 +51,17 @@ def encode(feature: Feature, key: str) -> bytes:
     return _header(key, body) + body
 
 
+def _field(content: bytes, name: str) -> str:
+    return content[:HEADER_BYTES].partition(f"\n{name} ".encode())[2][:64].decode(errors="replace")
+
+
 def intact(path: Path, key: str | None = None) -> bytes | None:
     """The file's bytes, if every one of them is as it was written (and under this key)."""
     try:
         content = path.read_bytes()
     except FileNotFoundError:
         return None
-    key = key or content[:HEADER_BYTES].partition(b"\nkey ")[2][:64].decode(errors="replace")
+    key = key or _field(content, "key")
     return content if content[:HEADER_BYTES] == _header(key, content[HEADER_BYTES:]) else None
 
 
@@ -61,20 +69,28 @@ def _unusable(path: Path) -> UserError:
     return UserError(f"{path} is missing, damaged or from a later cogspeech. Run `dvc repro` or `dvc pull`.")
 
 
-def checksum(path: Path) -> str:
-    """As the header states it, without reading the rest."""
+def stated(path: Path, name: Literal["key", "sha256"]) -> str:
+    """What the header says, without reading the rest."""
     try:
         with path.open("rb") as file:
-            return file.read(HEADER_BYTES).partition(b"\nsha256 ")[2][:64].decode(errors="replace")
+            return _field(file.read(HEADER_BYTES), name)
     except FileNotFoundError:
         raise _unusable(path) from None
 
 
-def read_feature(path: Path) -> Feature:
-    import h5py
+def checksum(path: Path) -> str:
+    return stated(path, "sha256")
 
+
+def read_feature(path: Path) -> Feature:
     if (content := intact(path)) is None:
         raise _unusable(path)
+    return decode(content)
+
+
+def decode(content: bytes) -> Feature:
+    import h5py
+
     with h5py.File(io.BytesIO(content)) as file:  # from memory: no file lock, which NFS may refuse
         arrays = {
             name: (data.asstr() if h5py.check_string_dtype(data.dtype) else data)[()] for name, data in file.items()

@@ -37,7 +37,9 @@ class AcousticHead(nn.Module):
         columns = sizes.get("demographics", 0)
         self.frozen = FrozenChunks(sizes) if quick else None
         self.frames = Demographics(columns, BANDS) if columns and not quick else None
-        self.hidden = nn.Linear(self.frozen.width if self.frozen else sizes["mel"], QUICK_WIDTH if quick else PAPER_WIDTH)
+        self.hidden = nn.Linear(
+            self.frozen.width if self.frozen else sizes["mel"], QUICK_WIDTH if quick else PAPER_WIDTH
+        )
         self.classify = nn.Linear(self.hidden.out_features, outputs)
 
     def with_demographic_frames(self, batch: Batch) -> Batch:

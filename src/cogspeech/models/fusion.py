@@ -11,8 +11,8 @@ from cogspeech.models.layers import Batch, pad, stack, standardised
 
 GATE_WIDTH = 64
 PAPER_WIDTHS = {"text": 128, "image": 32, "egemaps": 32}
-QUICK_WIDTHS = {"text": 16, "image": 4, "egemaps": 4}
-QUICK_INITIAL_SCALE = 0.01  # so that the unimodal terms lead, and the products do not drown them
+QUICK_WIDTHS = {"text": 8, "image": 8, "egemaps": 8}
+QUICK_INITIAL_SCALE = 0.01
 
 
 @lru_cache(maxsize=8)
@@ -55,8 +55,9 @@ class GatedAttentionMean(nn.Module):
 
 
 class Branch(nn.Module):
-    def __init__(self, width: int, out: int, is_sequence: bool, quick: bool) -> None:
+    def __init__(self, width: int, out: int, is_sequence: bool, quick: bool, gain: float) -> None:
         super().__init__()
+        self.gain = gain if quick else 1
         self.attend = GatedAttentionMean(width) if is_sequence else None
         self.standardise = standardised(width, quick or not is_sequence)
         self.dense = nn.Linear(width, out)
@@ -65,15 +66,17 @@ class Branch(nn.Module):
             self.dense.bias.data *= QUICK_INITIAL_SCALE
 
     def forward(self, values: Sequence[Tensor]) -> Tensor:
-        return self.dense(self.standardise(self.attend(values) if self.attend else stack(values)))
+        return self.dense(self.gain * self.standardise(self.attend(values) if self.attend else stack(values)))
 
 
 class FusionHead(nn.Module):
     def __init__(self, sizes: Mapping[str, int], outputs: int, quick: bool) -> None:
         super().__init__()
         widths = {name: width for name, width in (QUICK_WIDTHS if quick else PAPER_WIDTHS).items() if name in sizes}
+        # A branch learns at a pace set by its number of inputs. The gain evens that out.
+        gains = {name: math.sqrt(max(sizes.values()) / sizes[name]) for name in widths}
         self.branches = nn.ModuleDict(
-            {name: Branch(sizes[name], width, name != "egemaps", quick) for name, width in widths.items()}
+            {name: Branch(sizes[name], width, name != "egemaps", quick, gains[name]) for name, width in widths.items()}
         )
         self.classify = nn.Sequential(
             nn.Dropout(0.6),
@@ -82,6 +85,10 @@ class FusionHead(nn.Module):
             nn.Dropout(0.2),
             nn.Linear(128, outputs),
         )
+        if quick:
+            # Start as a sum of the branches. Products of noise would memorise 70 people before any signal is found.
+            degree = tensor_fusion([torch.full((1, width), 2.0) for width in widths.values()])[0].log2()
+            self.classify[1].get_parameter("weight").data.normal_(std=0.2).mul_(degree == 1)
 
     def forward(self, batch: Batch) -> Tensor:
         return self.classify(tensor_fusion([branch(batch[name]) for name, branch in self.branches.items()]))

@@ -29,7 +29,9 @@ class Characters(nn.Module):
         """Each (frames,) of indices or (frames, symbols) one-hot -> (batch, width)"""
         x, real = pad(transcripts)
         if not x.is_floating_point():
-            x = torch.zeros(*x.shape, self.map.in_features, device=x.device).scatter_(2, x[..., None], real[..., None].float())
+            x = torch.zeros(*x.shape, self.map.in_features, device=x.device).scatter_(
+                2, x[..., None], real[..., None].float()
+            )
         # The map and the first convolution compose into one that is 32 times cheaper.
         weight = torch.einsum("omk,ms->osk", self.first.weight, self.map.weight)
         hidden = functional.conv1d(x.mT, weight, self.first.bias, padding=1).relu() * real[:, None]
@@ -42,19 +44,18 @@ class Characters(nn.Module):
 class AcousticRows(nn.Module):
     """The 32 rows are channels, convolved along the features."""
 
-    width = 128
-
-    def __init__(self, features: int) -> None:
+    def __init__(self, features: int, quick: bool) -> None:
         super().__init__()
-        self.layers = nn.Sequential(
-            nn.Conv1d(ROWS, 16, 3, padding=1),
-            nn.ReLU(),
-            nn.Conv1d(16, 16, 3, padding=1),
-            nn.ReLU(),
-            nn.MaxPool1d(2),
-            nn.Flatten(),
-            nn.Linear(16 * (features // 2), self.width),
-        )
+        channels, self.width = (2, 8) if quick else (16, 128)
+        first, second = nn.Conv1d(ROWS, channels, 3, padding=1), nn.Conv1d(channels, channels, 3, padding=1)
+        dense = nn.Linear(channels * (features // 2), self.width)
+        self.layers = nn.Sequential(first, nn.ReLU(), second, nn.ReLU(), nn.MaxPool1d(2), nn.Flatten(), dense)
+        if quick:  # start as the rows' sum and its negative: random filters would cancel what the rows share
+            for layer in (first, second, dense):
+                for parameter in layer.parameters():
+                    parameter.data *= 0.01
+            first.weight.data[:, :, 1] += torch.tensor([[1.0], [-1.0]]) / 4
+            second.weight.data[:, :, 1] += torch.eye(channels)
 
     def forward(self, recordings: Sequence[Tensor]) -> Tensor:
         """Each (chunks, features) -> (batch, width)"""
@@ -69,7 +70,7 @@ class LinguisticHead(nn.Module):
         self.characters = Characters(sizes["chars"], quick) if "chars" in sizes else None
         self.frozen = FrozenChunks(sizes) if "mel" in sizes else None
         features = self.frozen.width if self.frozen else sizes.get("rows")
-        self.rows = AcousticRows(features) if features else None
+        self.rows = AcousticRows(features, quick) if features else None
         width = sizes["text"] + sum(part.width for part in (self.characters, self.rows) if part)
         self.classify = nn.Linear(width, outputs)
         if quick:  # random weights on 768 standardised inputs would take most of the epochs to unlearn

@@ -18,7 +18,7 @@ class Network(nn.Module):
     ) -> None:
         """`sizes` has each input's width as the head receives it. One output means a numeric target."""
         super().__init__()
-        self.outputs = outputs
+        self.sizes, self.outputs = dict(sizes), outputs
         self.encoders = nn.ModuleDict(encoders)
         self.head = HEADS[family](sizes, outputs, quick)
         self.target = Standardise(1) if outputs == 1 else None

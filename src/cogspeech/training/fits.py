@@ -1,6 +1,5 @@
 """One fit: a system, a seed and a part. Its file lets a stage that was killed carry on."""
 
-import json
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
@@ -125,7 +124,7 @@ def run_fit(fit: Fit, code: dict[str, str], device: str | None, threads: int) ->
                 arrays |= {"row_ids": np.array(list(examples)), "rows": np.concatenate(rows)}
                 arrays["row_counts"] = np.array([len(r) for r in rows])
         arrays |= {name: np.array(losses) for name, losses in fitted.curves.items()}
-        attrs |= {"device": device.partition(":")[0], "sizes": fitted.sizes}
+        attrs |= {"device": device.partition(":")[0], "sizes": fitted.network.sizes}
         weights = neural.weights_of(fitted.network)
 
     if not np.isfinite(arrays["predictions"]).all():
@@ -136,7 +135,3 @@ def run_fit(fit: Fit, code: dict[str, str], device: str | None, threads: int) ->
         write_atomically(fit.weights_path, save(weights))
         attrs["weights"] = file_digest(fit.weights_path)
     write_atomically(fit.path(), encode(Feature(arrays, attrs), fit.key(code)))
-
-
-def json_attr(fit: Feature, name: str) -> Any:
-    return json.loads(fit.attrs[name])

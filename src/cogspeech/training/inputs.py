@@ -96,7 +96,10 @@ def load_example(spec: Spec, recording: Recording, artifacts: Artifacts, embedde
         example.values[name] = value
         if was_cut:
             example.cut.add("512 tokens" if name == "text" else f"{spec.character_limit} characters")
-    if spec.system == "swin_bert" and recording.audio.duration_s * 100 > ROW_LIMIT * sound.CHUNK_STEP + sound.SHORTEST_TAIL:
+    if (
+        spec.system == "swin_bert"
+        and recording.audio.duration_s * 100 > ROW_LIMIT * sound.CHUNK_STEP + sound.SHORTEST_TAIL
+    ):
         example.cut.add(f"{ROW_LIMIT} chunks")
     return example
 

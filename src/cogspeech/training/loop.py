@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import Any
 
 import numpy as np
 import torch
@@ -10,6 +11,7 @@ from torch.nn import functional
 
 from cogspeech.errors import UserError
 from cogspeech.hardware import mixed_precision
+from cogspeech.models.fusion import GatedAttentionMean
 from cogspeech.models.layers import Batch, Standardise
 from cogspeech.models.network import Network
 from cogspeech.training.systems import Schedule
@@ -48,8 +50,8 @@ def calibrate(network: Network, examples: Sequence[Tensors], batch_size: int) ->
     for batch in batches(examples, batch_size):
         # Nothing that follows a fine-tuned encoder is standardised, so the encoders need not run.
         stand_ins = {
-            name: [x[0].new_zeros(1, encoder.width, dtype=torch.float32)] * len(x)
-            for name, encoder in network.encoders.items()
+            name: [torch.zeros(1, network.sizes[name], device=x[0].device)] * len(x)
+            for name in network.encoders
             if (x := batch[name])
         }
         network.head({**network.before_encoders(batch), **stand_ins})
@@ -58,13 +60,23 @@ def calibrate(network: Network, examples: Sequence[Tensors], batch_size: int) ->
         layer.fit(torch.cat(rows))
 
 
-def _loss_function(network: Network, targets: Tensor, outputs: int, balanced: bool) -> Callable[[Tensor, Tensor], Tensor]:
+def _loss_function(
+    network: Network, targets: Tensor, outputs: int, balanced: bool
+) -> Callable[[Tensor, Tensor], Tensor]:
     if (scaling := network.target) is not None:
         scaling.fit(targets[:, None])
         return lambda predicted, true: functional.mse_loss(predicted.float(), scaling(true[:, None]))
     counts = torch.bincount(targets.long(), minlength=outputs)
     weight = len(targets) / (outputs * counts.clamp(min=1)) if balanced else None
     return lambda logits, true: functional.cross_entropy(logits.float(), true.long(), weight, reduction="none").mean()
+
+
+def _optimiser(network: Network, schedule: Schedule) -> torch.optim.Optimizer:
+    """Without weight decay, this is Adam."""
+    gates = [p for layer in network.modules() if isinstance(layer, GatedAttentionMean) for p in layer.parameters()]
+    rest = [p for p in network.parameters() if not any(p is gate for gate in gates)]
+    groups: list[dict[str, Any]] = [{"params": rest}, {"params": gates, "lr": schedule.lr * schedule.gate_lr_share}]
+    return torch.optim.AdamW(groups, schedule.lr, schedule.betas, weight_decay=schedule.weight_decay, fused=True)
 
 
 def train_network(
@@ -80,9 +92,7 @@ def train_network(
     validation = [index for index, flag in enumerate(is_validation) if flag]
     calibrate(network, [examples[index] for index in train], schedule.batch_size)
     loss_of = _loss_function(network, targets[train], network.outputs, schedule.balanced)
-    optimiser = torch.optim.AdamW(  # without decay it is Adam
-        network.parameters(), schedule.lr, schedule.betas, weight_decay=schedule.weight_decay, fused=True
-    )
+    optimiser = _optimiser(network, schedule)
     curves: dict[str, list[float]] = {"train_loss": [], "validation_loss": []}
     best: dict[str, Tensor] = {}
     stale = 0
@@ -113,7 +123,8 @@ def train_network(
         if stale == 0:
             best = {name: value.clone() for name, value in network.state_dict().items()}
         elif stale == LOWER_RATE_AFTER:
-            optimiser.param_groups[0]["lr"] *= 0.1
+            for group in optimiser.param_groups:
+                group["lr"] *= 0.1
         elif stale == STOP_AFTER:
             break
     if best:

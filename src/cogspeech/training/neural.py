@@ -19,7 +19,6 @@ from cogspeech.training.splits import validation_speakers
 @dataclass(frozen=True)
 class Fitted:
     network: Network
-    sizes: dict[str, int]
     curves: dict[str, list[float]]
 
 
@@ -57,7 +56,7 @@ def fit_network(
         spec.schedule,
         device,
     )
-    return Fitted(network, sizes, curves)
+    return Fitted(network, curves)
 
 
 def predict(network: Network, examples: Sequence[Example], device: str) -> np.ndarray:

@@ -20,6 +20,7 @@ class ModelCard(Section):
     weights: dict[str, str]  # a file for each seed, and its SHA-256
     extractor_code: dict[str, dict[str, str]]
     audio: dict[str, Any]  # the corpus params that decide what is heard
+    labels: dict[str, int]  # the training corpus's spellings, and each one's class
     synthetic: bool
     trained_on: list[str]
 

@@ -137,7 +137,7 @@ def _text_fault(spec: Spec, corpus: Corpus) -> str | None:
     return None
 
 
-def _left_out(spec: Spec, corpus: Corpus) -> str | None:
+def why_left_out(spec: Spec, corpus: Corpus) -> str | None:
     if not corpus.labelled("train"):
         return "the corpus has no labels"
     if spec.system.endswith("_demographics") and not spec.demographics:
@@ -177,7 +177,7 @@ def resolve_systems(params: Params, corpus: Corpus) -> dict[str, Spec | str]:
     """Each chosen system and each control, with its spec or why it is left out. Raises on any fault."""
     check_names(params)
     specs = {name: make_spec(name, params, corpus) for name in (*params.systems, *CONTROLS)}
-    resolved = {name: _left_out(spec, corpus) or spec for name, spec in specs.items()}
+    resolved = {name: why_left_out(spec, corpus) or spec for name, spec in specs.items()}
     faults = too_few_speakers(corpus.recordings, corpus.classes, params.split.folds)
     stopped: dict[str, list[str]] = {}
     for name, spec in resolved.items():

@@ -11,11 +11,12 @@ class Schedule(Section):
     batch_size: int = 8
     betas: tuple[float, float] = (0.9, 0.999)
     weight_decay: float = 0.0
+    gate_lr_share: float = 1.0  # of lr, for the gates of self-attention
     balanced: bool = False  # weight the classes equally in the loss
     validation_share: float = 0.0  # above 0: lower the rate on a plateau, stop early, keep the best epoch
 
 
-QUICK = Schedule(lr=3e-4, epochs=30, weight_decay=0.01, balanced=True)
+QUICK = Schedule(lr=3e-4, epochs=20, weight_decay=0.01, gate_lr_share=0.01, balanced=True)
 PAPER = {
     "fusion": Schedule(lr=1e-5, epochs=100, validation_share=0.35),
     "linguistic": Schedule(lr=2e-5, epochs=12),

@@ -14,7 +14,7 @@ from cogspeech.parallel import cores, on_cluster, run_all
 from cogspeech.spreadsheet import to_csv
 from cogspeech.store import remove_all_but
 from cogspeech.study import Artifacts, write_json, write_text
-from cogspeech.training.fits import Fit, fits_of, json_attr, run_fit, training_code
+from cogspeech.training.fits import Fit, fits_of, run_fit, training_code
 from cogspeech.training.plans import load_plan
 from cogspeech.training.saved import MODEL_FILE, ModelCard, prediction_cells, prediction_columns, sound_mark
 from cogspeech.training.splits import FULL
@@ -47,10 +47,11 @@ def _save_model(kept: Sequence[Fit], folder: Path) -> None:
     card = ModelCard(
         cogspeech=__version__,
         spec=spec,
-        sizes=json_attr(files[0], "sizes"),
+        sizes=files[0].json("sizes"),
         weights={f"seed{fit.seed}.safetensors": file.attrs["weights"] for fit, file in zip(kept, files, strict=True)},
         extractor_code={name: EXTRACTORS[name].code() for name in spec.features},
         audio=corpus.audio_choices(),
+        labels={r.label: int(r.target or 0) for r in corpus.labelled("train") if r.label and corpus.classes},
         synthetic=corpus.synthetic,
         trained_on=sorted(sound_mark(recording.audio) for recording in corpus.labelled("train")),
     )

@@ -29,9 +29,7 @@ def read(folder: Folder) -> list[Entry]:
 
 def _note_unused(folder: Folder, columns: Iterable[str]) -> None:
     if unused := [name for name in columns if name not in (*SYNONYMS, column_name(folder.params.target))]:
-        folder.notes.append(
-            f"These manifest columns are not used: {', '.join(unused)}. corpus.columns can map them."
-        )
+        folder.notes.append(f"These manifest columns are not used: {', '.join(unused)}. corpus.columns can map them.")
 
 
 def read_manifest(folder: Folder, path: Path) -> list[Entry]:

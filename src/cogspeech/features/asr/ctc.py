@@ -14,10 +14,12 @@ import torch
 from cogspeech import kernels, pretrained
 from cogspeech.errors import UserError
 from cogspeech.features.asr import PARAM, SAMPLE_RATE, Word, word_arrays
-from cogspeech.features.asr.convolutions import speed_up
+from cogspeech.features.asr.wav2vec2 import speed_up
 from cogspeech.features.files import Feature
 from cogspeech.features.materialise import Machine, Settings
 
+# A letter is marked where its sound begins, so a word lasts through a delimiter that follows this soon.
+LAST_SOUND_S = 0.15
 GPU_BATCH = 16  # windows
 
 
@@ -93,6 +95,8 @@ def words_of(symbols: np.ndarray, names: Sequence[str], silent: set[int], delimi
         if symbols[start] in silent:
             continue
         name = names[symbols[start]]
+        if is_open and name == delimiter and start * frame_s - words[-1][2] < LAST_SOUND_S:
+            words[-1] = (*words[-1][:2], end * frame_s)
         is_open = is_open and not name.startswith((delimiter, "▁"))  # SentencePiece marks a word's start
         if letters := name.removeprefix(delimiter).removeprefix("▁").lower():
             text, start_s, _ = words.pop() if is_open else ("", start * frame_s, 0.0)
@@ -129,7 +133,9 @@ def transcribe(samples: np.ndarray, settings: Settings, machine: Machine) -> Fea
 
     names = [name or "" for name in tokenizer.convert_ids_to_tokens(list(range(recogniser.model.config.vocab_size)))]
     delimiter = str(getattr(tokenizer, "word_delimiter_token", None) or " ")
-    silent = {i for i in (*tokenizer.all_special_ids, tokenizer.pad_token_id) if i < len(names) and names[i] != delimiter}
+    silent = {
+        i for i in (*tokenizer.all_special_ids, tokenizer.pad_token_id) if i < len(names) and names[i] != delimiter
+    }
     between_words = [*silent, *(index for index, name in enumerate(names) if name == delimiter)]
     symbols = stitch(parts, [start for start, _ in spans], between_words)
     return Feature(

@@ -1,0 +1,241 @@
+"""The `cogspeech` command. Each command imports what it needs, so that --help is instant."""
+
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+from typer import Argument, Option
+
+from cogspeech import __version__
+from cogspeech.errors import UserError, listing, reported, warn
+
+if TYPE_CHECKING:
+    from cogspeech.study import Study
+
+NOT_A_DIAGNOSIS = "cogspeech is research software. Its output is not a diagnosis."
+app = typer.Typer(no_args_is_help=True, add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
+cache = typer.Typer(no_args_is_help=True, help="Look after the store of features.")
+app.add_typer(cache, name="cache")
+
+System = Annotated[str, Option(help="A trained system or ensemble of this study, or a model's folder.")]
+Age = Annotated[str | None, Option(help="The speaker's age in years, for systems that use it.")]
+Sex = Annotated[str | None, Option(help="The speaker's sex, f or m, for systems that use it.")]
+Transcript = Annotated[Path | None, Option(help="A .txt or .cha file, for systems trained on manual text.")]
+Segmentation = Annotated[Path | None, Option(help="Speaker times, for models trained on the participant alone.")]
+Language = Annotated[str | None, Option(help="The language spoken, if not the training corpus's.")]
+Columns = Annotated[list[str] | None, Option("--column", help="A manifest's own column name, as label=Befund.")]
+DryRun = Annotated[bool, Option("--dry-run", help="List the files, and remove nothing.")]
+
+
+def _tell(message: str) -> None:
+    print(message, file=sys.stderr)
+
+
+def _study() -> "Study":
+    from cogspeech.new_study import pinned_version
+    from cogspeech.study import Study
+
+    study = Study.here()
+    if (pinned := pinned_version(study)) != __version__:
+        warn(f"this study's stages run cogspeech {pinned}, not {__version__}. See `cogspeech init --upgrade`.")
+    return study
+
+
+def _mapping(pairs: list[str] | None) -> dict[str, str]:
+    return {ours.strip().lower(): theirs for ours, _, theirs in (pair.partition("=") for pair in pairs or [])}
+
+
+def _version(asked: bool) -> None:
+    if asked:
+        print(__version__)
+        raise typer.Exit
+
+
+@app.callback()
+def cogspeech(
+    version: Annotated[bool, Option("--version", callback=_version, help="Print the version.")] = False,
+) -> None:
+    """Research on detecting dementia from speech. `dvc repro` runs the pipeline; these commands go with it."""
+
+
+@app.command()
+def init(
+    folder: Path,
+    corpus: Annotated[Path | None, Option(help="Your corpus. Without it, the synthetic demo.")] = None,
+    upgrade: Annotated[bool, Option("--upgrade", help="Bring a study's code up to this version.")] = False,
+) -> None:
+    """Make a new study, ready for `dvc repro`."""
+    from cogspeech import new_study
+
+    print(new_study.upgrade(folder) if upgrade else new_study.create(folder, corpus))
+
+
+@app.command()
+def check(
+    path: Annotated[Path | None, Argument(help="A corpus folder. Without it, this study's.")] = None,
+    positive: Annotated[str | None, Option(help="The label to detect, as corpus.positive.")] = None,
+    columns: Columns = None,
+) -> None:
+    """Validate a corpus, and print its table as CSV."""
+    from cogspeech.corpus.ingest import check_corpus, corpus_csv, describe
+
+    corpus = check_corpus(path, positive, _mapping(columns))
+    sys.stdout.write(corpus_csv(corpus))
+    for note in corpus.notes:
+        warn(note)
+    _tell(describe(corpus))
+
+
+@app.command()
+def export(feature: Annotated[str, Argument(help="egemaps or transcript")]) -> None:
+    """Print a feature set as CSV, one row a recording."""
+    from cogspeech.features.export import load_table
+    from cogspeech.spreadsheet import to_csv
+
+    table = load_table(feature, _study().root)
+    sys.stdout.write(
+        to_csv(["id", *table.columns], ([id, *row] for id, row in zip(table.index, table.to_numpy(), strict=True)))
+    )
+
+
+@app.command()
+def results() -> None:
+    """Print the table of results."""
+    from cogspeech.evaluation.results import load_results
+    from cogspeech.evaluation.tables import summary
+
+    print(summary(load_results(_study().metrics)))
+
+
+@app.command()
+def compare(
+    before: Annotated[str, Argument(help="A commit or an experiment.")],
+    after: Annotated[str, Argument(help="Another.")] = "workspace",
+) -> None:
+    """Say what differs between two runs, and whether the scores really do."""
+    from cogspeech.evaluation import compare
+
+    study = _study()
+    print(compare.compare(compare.load_version(study, before), compare.load_version(study, after)))
+
+
+@app.command()
+def predict(
+    paths: Annotated[list[Path], Argument(help="Audio files, folders or manifests.")],
+    system: System = "tfn",
+    age: Age = None,
+    sex: Sex = None,
+    transcript: Transcript = None,
+    segmentation: Segmentation = None,
+    language: Language = None,
+    columns: Columns = None,
+) -> None:
+    """Print predictions as CSV. With labels, also score the model."""
+    from cogspeech.evaluation.tables import summary
+    from cogspeech.inference.external import score_cohort
+    from cogspeech.inference.model import load_model, not_predicted
+    from cogspeech.inference.workspace import workspace
+    from cogspeech.spreadsheet import to_csv
+
+    model = load_model(system)
+    _tell(NOT_A_DIAGNOSIS + " This model was trained on synthetic data." * model.card.synthetic)
+    given = {"age": age, "sex": sex, "transcript": transcript, "segmentation": segmentation, "language": language}
+    cohort = model.gather(paths, given, _mapping(columns))
+    with workspace(cohort, model.store) as space:
+        rows = model.run(space)
+        print(to_csv(*model.table(cohort, rows)), end="", flush=True)
+        if scores := score_cohort(model, rows, space):
+            _tell(summary(scores))
+    if cohort.faults:
+        raise not_predicted(cohort)
+
+
+@app.command()
+def explain(
+    recording: Annotated[str, Argument(help="An audio file, or an id from this study.")],
+    system: System = "tfn",
+    out: Annotated[Path | None, Option(help="The page to write. Default: explain-ID-SYSTEM.html")] = None,
+    age: Age = None,
+    sex: Sex = None,
+    transcript: Transcript = None,
+    segmentation: Segmentation = None,
+    language: Language = None,
+) -> None:
+    """Write a page that shows what moved one prediction."""
+    from cogspeech.inference import explain
+    from cogspeech.inference.model import load_model
+    from cogspeech.study import write_text
+
+    model = load_model(system)
+    if out and out.suffix.lower() not in (".html", ".htm"):
+        raise UserError(f"--out {out} must end in .html, so that it replaces no other kind of file.")
+    _tell(NOT_A_DIAGNOSIS)
+    given = {"age": age, "sex": sex, "transcript": transcript, "segmentation": segmentation, "language": language}
+    found = explain.explain(model, explain.find_recording(model, recording, given))
+    # By default at the top of the study, where git ignores it.
+    out = out or (model.study.root if model.study else Path()) / f"explain-{found.recording.id}-{model.name}.html"
+    write_text(out, explain.page(model, found))
+    print(out)
+
+
+def _remove(study: "Study", paths: list[Path], dry_run: bool) -> None:
+    from cogspeech.features import upkeep
+
+    size = upkeep.size_of(paths)
+    if dry_run:
+        print(*paths, f"Would remove {size}.", sep="\n")
+    else:
+        upkeep.remove(paths, study.store)
+        print(f"Removed {size}.")
+
+
+@cache.command()
+def info() -> None:
+    """Say where the store is, and what it holds."""
+    from cogspeech.features import upkeep
+
+    print(upkeep.info(_study()))
+
+
+@cache.command()
+def verify() -> None:
+    """Check every byte of the store and of this study's features."""
+    from cogspeech.features import upkeep
+
+    total, damaged = upkeep.verify(_study())
+    if damaged:
+        remedy = "None of them will be used. `dvc repro --force` replaces those that this study needs."
+        raise listing(f"{len(damaged)} of {total} files are damaged", map(str, damaged), remedy)
+    print(f"All {total} files are intact.")
+
+
+@cache.command()
+def prune(
+    dry_run: DryRun = False,
+    other_audio: Annotated[bool, Option("--other-audio", help="Also those of audio outside this corpus.")] = False,
+) -> None:
+    """Remove this corpus's entries that the last run did not use."""
+    from cogspeech.features import upkeep
+
+    study = _study()
+    _remove(study, upkeep.prunable(study, other_audio), dry_run)
+
+
+@cache.command()
+def forget(
+    participants: Annotated[list[str], Argument(help="Speakers, recording ids or audio files.")],
+    dry_run: DryRun = False,
+) -> None:
+    """Remove the features of a participant who has withdrawn."""
+    from cogspeech.features import upkeep
+
+    study = _study()
+    ids, paths = upkeep.derived_from(study, participants)
+    _remove(study, paths, dry_run)
+    print(upkeep.what_remains(ids))
+
+
+def main() -> None:
+    with reported():
+        app()

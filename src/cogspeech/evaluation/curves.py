@@ -1,0 +1,68 @@
+"""The data behind `dvc plots`: a small CSV for each system, of aggregates only."""
+
+from collections.abc import Mapping
+from itertools import zip_longest
+from pathlib import Path
+
+import numpy as np
+
+from cogspeech.evaluation.results import is_control
+from cogspeech.evaluation.scored import Scored
+from cogspeech.features.files import read_feature
+from cogspeech.spreadsheet import to_csv
+from cogspeech.store import remove_all_but
+from cogspeech.study import Artifacts, write_text
+from cogspeech.training.fits import fits_of
+from cogspeech.training.plans import Plan
+
+ROC_GRID = np.linspace(0, 1, 51)  # the thresholds themselves would be single people's probabilities
+LOSSES = {"loss": "train_loss", "validation_loss": "validation_loss"}
+
+
+def roc(is_positive: np.ndarray, scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """False and true positive rates."""
+    order = np.argsort(-scores)
+    ends = np.flatnonzero(np.diff(scores[order], append=-np.inf))
+    true, false = (np.append(0, np.cumsum(flags[order])[ends]) for flags in (is_positive, ~is_positive))
+    return false / max(false[-1], 1), true / max(true[-1], 1)
+
+
+def confusion(truth: np.ndarray, chances: np.ndarray) -> np.ndarray:
+    """(actual, predicted) counts."""
+    classes = chances.shape[1]
+    return np.bincount(truth.astype(int) * classes + chances.argmax(1), minlength=classes**2).reshape(classes, -1)
+
+
+def losses(plan: Plan, artifacts: Artifacts) -> dict[str, list[float]]:
+    """Each epoch's mean over the fits that reached it."""
+    if not (plan.spec and plan.spec.schedule):
+        return {}
+    files = [read_feature(fit.path()) for fit in fits_of(plan, artifacts)]
+    epochs = {name: list(zip_longest(*(file[name] for file in files), fillvalue=np.nan)) for name in LOSSES.values()}
+    return {name: np.nanmean(values, 1).round(5).tolist() for name, values in epochs.items() if values}
+
+
+def write_plots(
+    folder: Path, plans: Mapping[str, Plan], parts: Mapping[str, Scored], classes: list[str], artifacts: Artifacts
+) -> None:
+    files: dict[str, dict[str, str]] = {kind: {} for kind in (*LOSSES, "roc", "confusion")}
+    for system, plan in plans.items():
+        curves = losses(plan, artifacts)
+        for kind, column in LOSSES.items():
+            if column in curves:
+                files[kind][system] = to_csv(["epoch", column], enumerate(curves[column], 1))
+    for part, scored in parts.items() if classes else []:
+        for system in (name for name in scored.runs if not is_control(name)):
+            truth, chances = scored.sample.truth, scored.vote(system)
+            rates = np.interp(ROC_GRID, *roc(truth == len(classes) - 1, chances[:, -1]))
+            points = [(0, 0), *np.stack([ROC_GRID, rates], 1).round(4).tolist()]
+            files["roc"][f"{system}-{part}"] = to_csv(["false_positive_rate", "true_positive_rate"], points)
+            # DVC's template counts rows, so each cell is written as often as it occurs.
+            cells = np.ndenumerate(confusion(truth, chances))
+            pairs = [(classes[actual], classes[predicted]) for (actual, predicted), n in cells for _ in range(n)]
+            files["confusion"][f"{system}-{part}"] = to_csv(["actual", "predicted"], pairs)
+    for kind, texts in files.items():
+        (folder / kind).mkdir(parents=True, exist_ok=True)
+        remove_all_but(folder / kind, [])
+        for name, text in texts.items():
+            write_text(folder / kind / f"{name}.csv", text)

@@ -1,0 +1,68 @@
+"""The `evaluate` stage."""
+
+from pathlib import Path
+from typing import Any
+
+from cogspeech.corpus.records import load_corpus
+from cogspeech.evaluation import provenance, tables
+from cogspeech.evaluation.curves import write_plots
+from cogspeech.evaluation.findings import score_part
+from cogspeech.evaluation.results import Results
+from cogspeech.evaluation.scored import gather, to_feature
+from cogspeech.features.files import encode
+from cogspeech.params import Params
+from cogspeech.store import digest, write_atomically
+from cogspeech.study import Artifacts, write_json, write_text
+from cogspeech.training.plans import load_plan
+from cogspeech.training.specs import scores_cv, scores_test
+from cogspeech.training.systems import TRAINED
+
+DIGITS = 5
+
+
+def _rounded(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: item if key == "schedule" else _rounded(item) for key, item in value.items()}
+    return round(value, DIGITS) if isinstance(value, float) else value
+
+
+def evaluate(params: Params, artifacts: Artifacts, metrics: Path) -> Results:
+    corpus = load_corpus(artifacts.corpus)
+    every_plan = {name: load_plan(name, artifacts) for name in TRAINED}
+    plans = {name: plan for name, plan in every_plan.items() if plan.spec}
+    left_out = {name: plan.left_out for name, plan in every_plan.items() if plan.left_out}
+    ensembles = {name: members for name, members in params.ensembles.items() if set(members) <= set(plans)}
+    left_out |= {name: "a member is left out" for name in params.ensembles if name not in ensembles}
+
+    splits = {"cv": "train"} if plans and scores_cv(params, corpus) else {}
+    splits |= {"test": "test"} if plans and scores_test(params, corpus) else {}
+    parts = {part: gather(part, plans, ensembles, corpus, artifacts) for part in splits}
+    in_use = {recording.id for split in ("train", *splits.values()) for recording in corpus.labelled(split)}
+    systems = {name: provenance.describe_system(plan, corpus, artifacts, in_use) for name, plan in plans.items()}
+    systems |= {name: {"sees": f"the mean of {', '.join(members)}"} for name, members in ensembles.items()}
+    results = Results(
+        recipe=params.recipe,
+        target=corpus.target,
+        classes=corpus.classes,
+        synthetic=corpus.synthetic,
+        layout=corpus.layout,
+        split=params.split.model_dump(),
+        parts={part: score_part(scored, corpus.labelled(splits[part])) for part, scored in parts.items()},
+        systems=systems,
+        versions=provenance.versions(),
+        notes=provenance.notes(params, corpus, left_out, systems, artifacts),
+    )
+
+    scores: dict[str, dict[str, dict[str, float]]] = {}
+    for name, part in results.parts.items():
+        for system, row in part.rows.items():
+            scores.setdefault(system, {})[name] = {metric: score.mean for metric, score in row.scores.items()}
+    saved = _rounded(results.model_dump(mode="json"))
+    results = Results.model_validate(saved)  # so that every table shows the same digits
+    write_json(metrics / "scores.json", _rounded(scores))
+    write_json(metrics / "results.json", saved)
+    write_text(metrics / "results.md", tables.markdown(results))
+    write_text(metrics / "results.tex", tables.latex(results))
+    write_plots(metrics / "plots", plans, parts, corpus.classes, artifacts)
+    write_atomically(artifacts.scored, encode(to_feature(parts, corpus), digest(saved)))
+    return results

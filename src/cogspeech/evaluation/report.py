@@ -1,0 +1,166 @@
+"""The `report` stage: one HTML page that needs no network. It holds ids and transcripts."""
+
+import shlex
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib.figure import Figure
+from safetensors.numpy import load_file
+
+from cogspeech import pages
+from cogspeech.corpus.records import Corpus, Recording, load_corpus
+from cogspeech.evaluation import figures, tables
+from cogspeech.evaluation.curves import losses
+from cogspeech.evaluation.published import PUBLISHED
+from cogspeech.evaluation.results import PART_TITLES, SYNTHETIC, Results, is_control
+from cogspeech.evaluation.scored import Scored, from_feature
+from cogspeech.features.files import feature_path, read_feature
+from cogspeech.store import write_atomically
+from cogspeech.study import Artifacts, write_text
+from cogspeech.training.fits import Fit, chunk_rows
+from cogspeech.training.plans import Plan, load_plan
+from cogspeech.training.systems import SYSTEMS
+from cogspeech.training.text import MEASURES
+
+ERRORS_SHOWN = 8
+EXCERPT_WORDS = 40
+
+
+def _mean_and_spread(values: Sequence[float | None]) -> str:
+    known = [value for value in values if value is not None]
+    return f"{np.mean(known):.1f} ± {np.std(known, ddof=len(known) > 1):.1f}" if known else "-"
+
+
+def cohort(corpus: Corpus) -> list[list[str]]:
+    rows = [["", "speakers", "recordings", "female / male", "age", "MMSE", "length (s)"]]
+    for split in ("train", "test"):
+        for index, label in enumerate(corpus.classes or [""]):
+            group = [r for r in corpus.labelled(split) if not corpus.classes or r.target == index]
+            if group:
+                sexes = [len({r.speaker for r in group if r.sex == sex}) for sex in "fm"]
+                numbers = zip(*((r.age, r.mmse, r.audio.duration_s) for r in group), strict=True)
+                counts = [str(len({r.speaker for r in group})), str(len(group))]
+                by_sex = "{} / {}".format(*sexes) if any(sexes) else "-"
+                rows.append([f"{split} {label}", *counts, by_sex, *map(_mean_and_spread, numbers)])
+    return rows
+
+
+def _excerpt(recording: Recording, artifacts: Artifacts) -> str:
+    path = feature_path(artifacts.features("transcript"), recording.id)
+    words = (recording.transcript or "").split() or (read_feature(path)["words"].tolist() if path.exists() else [])
+    return " ".join(words[:EXCERPT_WORDS]) + " …" * (len(words) > EXCERPT_WORDS)
+
+
+def _errors(scored: Scored, systems: Sequence[str], corpus: Corpus, artifacts: Artifacts) -> list[dict[str, str]]:
+    """The recordings that some system got most wrong, each with that system."""
+    truth, by_id = scored.sample.truth, {recording.id: recording for recording in corpus.recordings}
+    votes = np.array([scored.vote(name) for name in systems])
+    wrong = (votes.argmax(2) != truth) * votes.max(2) if corpus.classes else abs(votes[..., 0] - truth)
+    errors = []
+    for index in [i for i in np.argsort(-wrong.max(0), kind="stable") if wrong[:, i].any()][:ERRORS_SHOWN]:
+        worst, id = wrong[:, index].argmax(), str(scored.ids[index])
+        vote = votes[worst, index]
+        errors.append(
+            {
+                "id": id,
+                "actual": corpus.classes[int(truth[index])] if corpus.classes else f"{truth[index]:g}",
+                "predicted": f"{corpus.classes[vote.argmax()]} ({vote.max():.2f})"
+                if corpus.classes
+                else f"{vote[0]:.1f}",
+                "system": systems[worst],
+                "others": f"{np.count_nonzero(wrong[:, index])} of {len(systems)}" if corpus.classes else "",
+                "text": _excerpt(by_id[id], artifacts),
+                "command": shlex.join(
+                    ["cogspeech", "explain", "--system", systems[worst], *["--"] * id.startswith("-"), id]
+                ),
+            }
+        )
+    return errors
+
+
+def _tsne(plans: Mapping[str, Plan], results: Results, corpus: Corpus, artifacts: Artifacts) -> Figure:
+    """From one fit, since two fits' features are not in one space. A held-back test set is not drawn."""
+    recordings = corpus.labelled("train") + corpus.labelled("test") * ("test" in results.parts)
+    features, held_out = {}, []
+    for name, plan in plans.items():
+        if SYSTEMS[name].family == "acoustic":
+            part = plan.parts[-1 if "test" in results.parts else 0]
+            rows, held_out = chunk_rows(read_feature(Fit(plan, part, 0, artifacts).path())), part.held_out
+            features[name] = np.array([rows[recording.id].mean(0) for recording in recordings])
+    is_new = np.isin([recording.id for recording in recordings], held_out)
+    return figures.tsne(features, np.array([recording.target for recording in recordings]), is_new, results)
+
+
+def _coefficients(classes: Sequence[str], artifacts: Artifacts) -> list[list[str]]:
+    model = load_file(artifacts.fits("measures") / "model" / "seed0.safetensors")
+    weights = model["weight"][-1:] if len(classes) == 2 else model["weight"]
+    titles = [f"towards {name}" for name in classes[-len(weights) :]] or ["coefficient"]
+    return [["measure", "training mean", *titles]] + [
+        [name, f"{model['mean'][index]:.2f}", *(f"{weight:+.2f}" for weight in weights[:, index])]
+        for index, name in enumerate(MEASURES)
+    ]
+
+
+def _part(name: str, scored: Scored, results: Results, corpus: Corpus, artifacts: Artifacts) -> dict[str, Any]:
+    part = results.parts[name]
+    systems = [system for system in part.rows if not is_control(system)]
+    drawn = {}
+    if systems and results.classes:
+        drawn[f"ROC for {results.classes[-1]}"] = figures.roc_curves(scored, systems, results.classes)
+        drawn["Calibration"] = figures.calibration(scored, systems, results.classes)
+        drawn["Confusion matrices"] = figures.confusions(scored, systems, results.classes)
+    elif systems:
+        drawn["Predictions"] = figures.scatter(scored, systems, results.target)
+    metric = "accuracy" if results.classes else "rmse"
+    groups = part.rows[systems[0]].groups if systems else {}
+    names = list(dict.fromkeys(metric for row in part.rows.values() for metric in row.scores))
+    return {
+        "title": PART_TITLES[name],
+        "caption": tables.caption(results, name),
+        "findings": part.findings,
+        "table": tables.grid(results, part),
+        "intervals": figures.intervals(results, part),
+        "all_metrics": [["", *(tables.TITLES.get(name, name) for name in names)]]
+        + [[system, *(tables.with_interval(row.scores.get(m)) for m in names)] for system, row in part.rows.items()],
+        "figures": drawn,
+        "group_metric": tables.TITLES.get(metric, metric),
+        "groups": [["", *(f"{label} (n = {group.speakers})" for label, group in groups.items())]]
+        + [[s, *(tables.with_interval(g.scores.get(metric)) for g in part.rows[s].groups.values())] for s in systems],
+        "errors": _errors(scored, systems, corpus, artifacts) if systems else [],
+    }
+
+
+def _published(results: Results) -> list[list[str]]:
+    ours = results.parts["test"].rows if "test" in results.parts else {}
+    return [["", "published", "here", "published by"]] + [
+        [
+            name,
+            f"{percent / 100:.2f}",
+            tables.with_interval(ours[name].scores["accuracy"] if name in ours else None),
+            source,
+        ]
+        for name, (percent, source) in PUBLISHED[results.layout].items()
+    ]
+
+
+def write_report(results: Results, artifacts: Artifacts) -> None:
+    corpus = load_corpus(artifacts.corpus)
+    plans = {name: load_plan(name, artifacts) for name in SYSTEMS if name in results.systems}
+    curves = {name: found for name, plan in plans.items() if (found := losses(plan, artifacts))}
+    tsne = _tsne(plans, results, corpus, artifacts)
+    scored = from_feature(read_feature(artifacts.scored))
+    page = pages.render(
+        "report.html",
+        results=results,
+        synthetic=SYNTHETIC * results.synthetic,
+        cohort=cohort(corpus),
+        parts=[_part(name, scored[name], results, corpus, artifacts) for name in results.parts],
+        learning_curves=curves and figures.learning_curves(curves),
+        tsne=tsne.axes and tsne,
+        coefficients="measures" in plans and _coefficients(results.classes, artifacts),
+        published=results.layout in PUBLISHED and len(results.classes) == 2 and _published(results),
+        models=sorted({model for about in results.systems.values() for model in about.get("models", {}).values()}),
+    )
+    write_text(artifacts.report / "index.html", page)
+    write_atomically(artifacts.report / "tsne.png", pages.picture(tsne, "png"))

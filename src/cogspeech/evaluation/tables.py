@@ -1,0 +1,105 @@
+"""The table of results, for a terminal, Markdown and LaTeX."""
+
+import re
+import textwrap
+from collections.abc import Sequence
+
+from cogspeech.evaluation.intervals import Difference, Score
+from cogspeech.evaluation.results import PART_TITLES, SYNTHETIC, PartResults, Results
+
+WIDTH = 110
+TITLES = {"balanced_accuracy": "balanced accuracy", "macro_f1": "macro F1", "f1": "F1", "brier": "Brier"}
+TITLES |= {name: name.upper() for name in ("auc", "rmse", "mae")}
+LATEX = {
+    "\\": r"\textbackslash{}",
+    "~": r"\textasciitilde{}",
+    "^": r"\textasciicircum{}",
+    "±": r"$\pm$",
+    "×": r"$\times$",
+}
+LATEX |= {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}"} | {c: "\\" + c for c in "&%$#_{}"}
+
+
+def with_interval(score: Score | None) -> str:
+    return f"{score.mean:.2f} ({score.low:.2f} to {score.high:.2f})" if score else "-"
+
+
+def change_text(difference: Difference) -> str:
+    return f"{difference.change:+.2f} ({difference.low:+.2f} to {difference.high:+.2f})"
+
+
+def p_text(p: float) -> str:
+    return f"{p:.3f}" if p < 0.1 else f"{p:.2f}"
+
+
+def grid(results: Results, part: PartResults) -> list[list[str]]:
+    """A header, and a row for each system and control."""
+    others = ("accuracy", "f1", "auc") if results.classes else ("mae", "r")
+    header = ["", f"{TITLES[results.primary]} (95%)", "SD", "vote", *(TITLES.get(name, name) for name in others)]
+    rows = [[*header, "against control", "p"]]
+    for name, row in part.rows.items():
+        score, versus = row.scores.get(results.primary), row.versus_control
+        values = [score and score.std, score and score.vote, *(m in row.scores and row.scores[m].mean for m in others)]
+        numbers = [f"{value:.2f}" if isinstance(value, float) else "-" for value in values]
+        against = (
+            [change_text(versus), p_text(versus.p)] if versus else ["strongest" * (name == part.strongest_control), ""]
+        )
+        rows.append([name, with_interval(score), *numbers, *against])
+    return rows
+
+
+def caption(results: Results, name: str) -> str:
+    part = results.parts[name]
+    texts = [about["text"] for about in results.systems.values() if about.get("text")]
+    sources = " and ".join(sorted({text["source"] + " with pause marks" * text["pauses"] for text in texts}))
+    return (
+        f"{PART_TITLES[name]}: {part.recordings} recordings of {part.speakers} speakers; {results.task}; "
+        f"recipe {results.recipe}" + f"; text from {sources}" * bool(sources) + "."
+    )
+
+
+def aligned(rows: Sequence[Sequence[str]]) -> list[str]:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return ["  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip() for row in rows]
+
+
+def _notes(results: Results) -> list[str]:
+    return [*results.notes, *[SYNTHETIC] * results.synthetic]
+
+
+def summary(results: Results) -> str:
+    def bullets(sentences: Sequence[str]) -> list[str]:
+        return [textwrap.fill(text, WIDTH, initial_indent="- ", subsequent_indent="  ") for text in sentences]
+
+    lines = []
+    for name, part in results.parts.items():
+        lines += ["", textwrap.fill(caption(results, name), WIDTH), "", *aligned(grid(results, part)), ""]
+        lines += bullets(part.findings)
+    return "\n".join([*lines, *bullets(_notes(results))])
+
+
+def markdown(results: Results) -> str:
+    def text(value: str) -> str:
+        return re.sub(r"([\\`*\[\]<>|&]|(?<!\w)_|_(?!\w))", r"\\\1", value)
+
+    lines = []
+    for name, part in results.parts.items():
+        header, *rows = (f"| {' | '.join(map(text, row))} |" for row in grid(results, part))
+        lines += [text(caption(results, name)), "", header, "|---" * (header.count(" | ") + 1) + "|", *rows, ""]
+        lines += [*(f"- {text(finding)}" for finding in part.findings), ""]
+    return "\n".join([*lines, *(f"- {text(note)}" for note in _notes(results))]) + "\n"
+
+
+def latex(results: Results) -> str:
+    def text(value: str) -> str:
+        return "".join(LATEX.get(character, character) for character in value)
+
+    lines = [r"% Needs \usepackage{booktabs}"]
+    for name, part in results.parts.items():
+        table = grid(results, part)
+        header, *rows = (" & ".join(map(text, row)) + r" \\" for row in table)
+        title = " ".join([caption(results, name), *[SYNTHETIC] * results.synthetic])
+        lines += [r"\begin{table*}", r"\centering\footnotesize", rf"\caption{{{text(title)}}}"]
+        lines += [rf"\begin{{tabular}}{{l{'r' * (len(table[0]) - 1)}}}", r"\toprule", header, r"\midrule", *rows]
+        lines += [r"\bottomrule", r"\end{tabular}", r"\end{table*}"]
+    return "\n".join(lines) + "\n"

@@ -1,0 +1,1 @@
+"""Use a trained system on new recordings."""

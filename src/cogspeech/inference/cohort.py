@@ -1,0 +1,112 @@
+"""Files, folders and manifests become the recordings that a saved model can be given."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from cogspeech.corpus import validate
+from cogspeech.corpus.classes import stage_of
+from cogspeech.corpus.folder import AUDIO_SUFFIXES, Entry, Folder, audio_entry
+from cogspeech.corpus.layouts import LAYOUTS, manifest, recognise
+from cogspeech.corpus.records import Recording
+from cogspeech.errors import UserError
+from cogspeech.features.extractors import unrecognised_languages
+from cogspeech.params import CorpusParams
+from cogspeech.store import Store
+from cogspeech.training.saved import ModelCard
+
+MANIFEST_SUFFIXES = (".csv", ".tsv", ".xlsx")
+
+
+@dataclass
+class Cohort:
+    recordings: list[Recording] = field(default_factory=list)  # with absolute paths
+    faults: list[str] = field(default_factory=list)  # of those that are not among the recordings
+    notes: list[str] = field(default_factory=list)
+
+
+def _listed(path: Path, params: CorpusParams) -> tuple[Folder, list[Entry]]:
+    """A manifest's or a corpus's recordings, else all of the audio in a folder."""
+    if not path.is_dir():
+        folder = Folder(path.parent, params)
+        return folder, manifest.read_manifest(folder, path)
+    folder = Folder(path, params)
+    if any(layout.reader.matches(folder) for layout in LAYOUTS.values()):
+        return folder, LAYOUTS[recognise(folder)].reader.read(folder)
+    if not (files := folder.find(AUDIO_SUFFIXES)):
+        raise UserError(f"{path}: no audio files and no manifest")
+    return folder, [audio_entry(file) for file in files]
+
+
+def _groups(paths: Sequence[Path], params: CorpusParams, cohort: Cohort) -> Iterator[tuple[Folder, list[Entry]]]:
+    """In the order given. Neighbouring files share a group, so that they are checked in parallel."""
+    files: list[Entry] = []
+    for path in paths:
+        if not (path.is_dir() or path.suffix.lower() in MANIFEST_SUFFIXES):
+            files.append(audio_entry(path))
+            continue
+        yield Folder(Path(), params), files
+        files = []
+        try:
+            yield _listed(path, params)
+        except UserError as error:
+            cohort.faults.append(str(error))
+    yield Folder(Path(), params), files
+
+
+def _lacks(recording: Recording, cards: Sequence[ModelCard]) -> Iterator[str]:
+    for spec in (card.spec for card in cards):
+        for column in spec.demographics:
+            if getattr(recording, column) is None:
+                yield f"{spec.system} needs the speaker's {column}: give --{column}, or a manifest with that column"
+        if spec.text and spec.text.source == "manual" and recording.transcript is None:
+            yield f"{spec.system} needs a manual transcript: give --transcript, or a manifest with that column"
+        if "transcript" in spec.features and unrecognised_languages(spec.features["transcript"], {"": recording.audio}):
+            yield f'the recogniser of {spec.system} does not know the language "{recording.audio.language}"'
+
+
+def _with_class(recording: Recording, card: ModelCard) -> Recording:
+    """A label counts if the training corpus spelt it so, or if it is a known word for one of the classes."""
+    if not (card.spec.classes and recording.label):
+        return recording
+    stage = stage_of(recording.label)
+    alike = {index for label, index in card.labels.items() if stage is not None and stage_of(label) == stage}
+    return replace(recording, target=card.labels.get(recording.label, alike.pop() if len(alike) == 1 else None))
+
+
+def gather(
+    paths: Sequence[Path],
+    given: Mapping[str, str],
+    cards: Sequence[ModelCard],
+    params: CorpusParams,
+    store: Store | None,
+) -> Cohort:
+    """`given` has cells for every recording, such as its age. Of `params`, only the column names are used."""
+    card, cohort = cards[0], Cohort()
+    params = params.model_copy(update=card.audio | {"target": card.spec.target, "layout": "auto", "test_labels": None})
+    taken: set[str] = set()
+    for folder, entries in _groups(paths, params, cohort):
+        for entry in entries:
+            entry.cells |= {name: cell for name, cell in given.items() if name not in ("transcript", "segmentation")}
+            entry.transcript = Path(given["transcript"]) if "transcript" in given else entry.transcript
+            entry.segmentation = Path(given["segmentation"]) if "segmentation" in given else entry.segmentation
+        found = [entry for entry in entries if entry.audio]
+        recordings, probes = validate.to_recordings(found, folder, store)
+        if any(recording.label or recording.target is not None for recording in recordings):
+            validate.check_across(found, recordings, probes, folder)  # a duplicate would be scored twice
+        for entry, recording in zip(found, recordings, strict=True):
+            entry.faults = entry.faults or [f"{entry.origin}: {lack}" for lack in _lacks(recording, cards)]
+            if entry.audio and not entry.faults:
+                id = next(
+                    name
+                    for n in range(len(taken) + 1)
+                    if (name := recording.id + f"~{n + 1}" * bool(n)).casefold() not in taken
+                )
+                taken.add(id.casefold())
+                audio = replace(recording.audio, path=str(entry.audio.absolute()))
+                cohort.recordings.append(_with_class(replace(recording, id=id, audio=audio), card))
+        cohort.faults += [*(fault for entry in entries for fault in entry.faults), *folder.faults]
+        cohort.notes += folder.notes if any(recording.label for recording in recordings) else []
+    if len(cohort.recordings) > 1 and {"transcript", "segmentation"} & set(given):
+        raise UserError("a transcript or segmentation is for one recording. For several, list them in a manifest.")
+    return cohort

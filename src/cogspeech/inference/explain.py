@@ -1,0 +1,209 @@
+"""`cogspeech explain`: what moved one system's output for one recording, as a page."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from matplotlib.figure import Figure
+
+from cogspeech import pages
+from cogspeech.corpus.records import Recording, load_corpus
+from cogspeech.errors import UserError
+from cogspeech.evaluation.results import SYNTHETIC
+from cogspeech.features.files import feature_path, read_feature
+from cogspeech.inference.cohort import Cohort
+from cogspeech.inference.model import Model, not_predicted
+from cogspeech.inference.system import SavedSystem
+from cogspeech.inference.workspace import Workspace, workspace
+from cogspeech.training.inputs import text_of
+from cogspeech.training.sound import CHUNK_STEP
+from cogspeech.training.text import MEASURES
+
+TITLES = {
+    "text": "words",
+    "chars": "frame-level characters",
+    "image": "spectrogram image",
+    "mel": "spectrogram",
+    "egemaps": "eGeMAPS",
+    "measures": "readable measures",
+    "demographics": "age and sex",
+}
+FEATURES_SHOWN = 12
+TIME_BINS = 100
+
+
+@dataclass(frozen=True)
+class Explanation:
+    recording: Recording
+    prediction: np.ndarray
+    towards: int  # the class whose log-odds are explained: the positive one of two, else the predicted one
+    start: float
+    end: float
+    shares: dict[str, float]  # each input's part of end - start
+    words: list[tuple[str, float]]
+    features: list[tuple[str, float, float]]  # name, value, attribution
+    over_time: dict[str, tuple[np.ndarray | None, np.ndarray, float]]  # picture, attribution, seconds covered
+
+
+def _linear(system: SavedSystem, row: np.ndarray, towards: int) -> tuple[np.ndarray, float, float]:
+    """For a linear output, integrated gradients are exactly coefficient times distance from the mean."""
+    model = system.linear
+    contrast = np.eye(len(model.bias))[towards]
+    contrast = contrast - (1 - contrast) / max(1, len(contrast) - 1)  # against the other classes' mean
+    parts = contrast @ model.weight * model.standardise(row)
+    return parts, contrast @ model.bias, contrast @ model.bias + parts.sum()
+
+
+def _by_word(text: str, checkpoint: str, tokens: np.ndarray) -> list[tuple[str, float]]:
+    from cogspeech.training.checkpoints import tokenizer
+
+    spans = tokenizer(checkpoint)(text, truncation=True, max_length=len(tokens), return_offsets_mapping=True)
+    words = list(re.finditer(r"[\u4e00-\u9fff]|[^\s\u4e00-\u9fff]+", text))
+    owners = np.searchsorted([word.end() for word in words], [end for _, end in spans.offset_mapping])
+    sums = np.bincount(owners, tokens.sum(1), minlength=len(words))
+    return [(word[0], float(total)) for word, total in zip(words, sums, strict=False)]
+
+
+def _over_time(
+    values: dict[str, np.ndarray], parts: dict[str, np.ndarray], recording: Recording, space: Workspace
+) -> dict[str, tuple[np.ndarray | None, np.ndarray, float]]:
+    def stored(name: str) -> Any:
+        return read_feature(feature_path(space.artifacts.features(name), recording.id))
+
+    found: dict[str, tuple[np.ndarray | None, np.ndarray, float]] = {}
+    if "image" in parts:
+        found["image"] = values["image"][0], parts["image"].sum((0, 1)), recording.audio.duration_s
+    if "mel" in parts:
+        mel = stored("mel")
+        frames = np.zeros(len(mel["mel"]))
+        for index, chunk in enumerate(parts["mel"].sum(2)):  # a short chunk repeats its frames
+            start = index * CHUNK_STEP
+            np.add.at(frames, start + np.arange(len(chunk)) % min(len(chunk), len(frames) - start), chunk)
+        found["mel"] = mel["mel"].T, frames, recording.audio.duration_s
+    if "chars" in parts:
+        found["chars"] = None, parts["chars"].sum(1), len(parts["chars"]) * stored("transcript").attrs["frame_s"]
+    return found
+
+
+def find_recording(model: Model, target: str, given: dict[str, Any]) -> Cohort:
+    """A file, or the id of one of the study's recordings."""
+    study = model.study
+    if not Path(target).is_file() and study and study.artifacts.corpus.is_dir():
+        for known in load_corpus(study.artifacts.corpus).recordings:
+            if known.id == target:
+                audio = replace(known.audio, path=str(study.corpus_root / known.audio.path))
+                return Cohort([replace(known, audio=audio)])
+    if not Path(target).is_file():
+        raise UserError(f'"{target}" is neither a file nor the id of a recording in this study.')
+    return model.gather([Path(target)], given)
+
+
+def explain(model: Model, cohort: Cohort) -> Explanation:
+    if len(model.members) > 1:
+        members = ", ".join(member.card.spec.system for member in model.members)
+        raise UserError(f"{model.name} is an ensemble. Explain one of its members: {members}.")
+    if len(cohort.recordings) > 1:
+        raise UserError("explain takes one recording.")
+    system, spec = model.members[0], model.card.spec
+    with workspace(cohort, model.store) as space:
+        predictions = model.run(space)
+        if cohort.faults:
+            raise not_predicted(cohort)
+        (recording,) = cohort.recordings
+        values: dict[str, np.ndarray] = {}
+        for part in reversed(system.with_base):
+            values |= space.examples(part.card.spec, embedded=False)[recording.id].values
+        towards = 1 if len(spec.classes) == 2 else int(predictions[0].argmax())
+        if spec.family == "linear":
+            linear, start, end = _linear(system, values[spec.inputs[0]], towards)
+            parts = {spec.inputs[0]: linear}
+        else:
+            from cogspeech.inference.attribution import attribute
+
+            attribution = attribute(system, values, towards)
+            parts, start, end = attribution.by_input, attribution.start, attribution.end
+
+        names: dict[str, Sequence[str]] = {"measures": MEASURES}
+        names["demographics"] = [{"sex": "sex (1 is female)"}.get(column, column) for column in spec.demographics]
+        if "egemaps" in parts:
+            names["egemaps"] = read_feature(feature_path(space.artifacts.features("egemaps"), recording.id))[
+                "columns"
+            ].tolist()
+        features = [
+            row
+            for n in names
+            if n in parts
+            for row in zip(names[n], values[n].tolist(), parts[n].tolist(), strict=True)
+        ]
+        text = text_of(spec, recording, space.artifacts) if "text" in parts else ""
+        return Explanation(
+            recording,
+            predictions[0],
+            towards,
+            start,
+            end,
+            shares={name: float(part.sum(dtype=float)) for name, part in parts.items()},
+            words=_by_word(text, spec.encoders["text"], parts["text"]) if text else [],
+            features=sorted(features, key=lambda row: -abs(row[2])),
+            over_time=_over_time(values, parts, recording, space),
+        )
+
+
+def _colours(values: Sequence[float]) -> list[str]:
+    return [pages.ORANGE if value > 0 else pages.BLUE for value in values]
+
+
+def _bars(labels: Sequence[str], values: Sequence[float], unit: str) -> Figure:
+    figure = pages.new_figure(0.26 * len(labels) + 0.6)
+    axes = figure.add_subplot(xlabel=unit)
+    axes.barh(labels[::-1], values[::-1], color=_colours(values[::-1]))
+    axes.axvline(0, color=pages.GREY, linewidth=0.8)
+    return figure
+
+
+def _timeline(picture: np.ndarray | None, values: np.ndarray, seconds: float, unit: str) -> Figure:
+    figure = pages.new_figure(1.7 if picture is None else 3.2)
+    *above, axes = figure.subplots(1 + (picture is not None), sharex=True, squeeze=False)[:, 0]
+    for top in above:
+        top.imshow(picture, origin="lower", aspect="auto", cmap="gray_r", extent=(0, seconds, 0, 1))
+        top.set(yticks=[], ylabel="frequency (Mel)")
+    edges = np.unique(np.linspace(0, len(values), TIME_BINS + 1).astype(int))
+    sums, times = np.add.reduceat(values, edges[:-1]), edges * seconds / len(values)
+    axes.bar(times[:-1], sums, np.diff(times), align="edge", color=_colours(sums.tolist()))
+    axes.set(xlim=(0, seconds), xlabel="seconds", ylabel=unit)
+    return figure
+
+
+def page(model: Model, found: Explanation) -> str:
+    spec = model.card.spec
+    unit = "log-odds" if spec.classes else spec.target
+    whole = sum(map(abs, found.shares.values())) or 1
+    strongest = max((abs(value) for _, value in found.words), default=0) or 1
+    features = found.features[:FEATURES_SHOWN]
+    best = found.prediction.argmax()
+    return pages.render(
+        "explanation.html",
+        found=found,
+        system=spec.system,
+        synthetic=SYNTHETIC * model.card.synthetic,
+        answer=f"{spec.classes[best]} (probability {found.prediction[best]:.2f})"
+        if spec.classes
+        else f"{spec.target} {found.prediction[0]:.1f}",
+        direction=spec.classes[found.towards] if spec.classes else f"a higher {spec.target}",
+        unit=unit,
+        seen=model.seen_in_training(Cohort([found.recording]))[0],
+        total=sum(found.shares.values()),
+        shares=_bars(
+            [f"{TITLES[n]} ({abs(v) / whole:.0%})" for n, v in found.shares.items()], list(found.shares.values()), unit
+        ),
+        words=[
+            (word, value, f"{_colours([value])[0]}{round(170 * abs(value) / strongest):02x}")
+            for word, value in found.words
+        ],
+        timelines={TITLES[name]: _timeline(*series, unit) for name, series in found.over_time.items()},
+        features=features
+        and _bars([f"{name} = {value:.3g}" for name, value, _ in features], [row[2] for row in features], unit),
+    )

@@ -1,0 +1,117 @@
+"""A trained system or ensemble, as `cogspeech predict` and Python use it."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from cogspeech.errors import UserError, listing, warn
+from cogspeech.inference.cohort import Cohort, gather
+from cogspeech.inference.system import SavedSystem
+from cogspeech.inference.workspace import Workspace, workspace
+from cogspeech.params import CorpusParams, suggest
+from cogspeech.store import Store
+from cogspeech.study import Study, default_params
+from cogspeech.training.saved import ModelCard, prediction_cells, prediction_columns, sound_mark
+from cogspeech.training.systems import SYSTEMS
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+DEFAULT_SYSTEM = "tfn"
+
+
+@dataclass(frozen=True)
+class Model:
+    name: str
+    members: Sequence[SavedSystem]  # several for an ensemble
+    study: Study | None
+
+    @property
+    def card(self) -> ModelCard:
+        return self.members[0].card
+
+    @property
+    def store(self) -> Store | None:
+        return self.study.store if self.study else None
+
+    def gather(
+        self, paths: Sequence[Path], given: Mapping[str, Any], columns: Mapping[str, str] | None = None
+    ) -> Cohort:
+        cards = [system.card for member in self.members for system in member.with_base]
+        cells = {name: str(value) for name, value in given.items() if value is not None}
+        params: CorpusParams = default_params().corpus.model_copy(update={"columns": dict(columns or {})})
+        return gather(paths, cells, cards, params, self.store)
+
+    def run(self, space: Workspace) -> np.ndarray:
+        """(recordings, outputs), for the recordings that remain in the workspace's cohort."""
+        each = [member.predict(space) for member in self.members]
+        rows = [np.mean([found[r.id] for found in each], 0) for r in space.cohort.recordings]
+        return np.reshape(rows, (-1, self.card.spec.outputs))
+
+    def seen_in_training(self, cohort: Cohort) -> list[bool]:
+        marks = set(self.card.trained_on)
+        return [sound_mark(recording.audio) in marks for recording in cohort.recordings]
+
+    def table(self, cohort: Cohort, rows: np.ndarray) -> tuple[list[str], list[list[object]]]:
+        spec = self.card.spec
+        return ["id", *prediction_columns(spec), "in_training_set", "path"], [
+            [recording.id, *prediction_cells(spec, row), seen, recording.audio.path]
+            for recording, row, seen in zip(cohort.recordings, rows, self.seen_in_training(cohort), strict=True)
+        ]
+
+    def predict(
+        self,
+        paths: str | Path | Iterable[str | Path],
+        *,
+        age: float | None = None,
+        sex: str | None = None,
+        transcript: str | Path | None = None,
+        segmentation: str | Path | None = None,
+        language: str | None = None,
+        columns: Mapping[str, str] | None = None,
+    ) -> "pd.DataFrame":
+        """A row for each recording of the files, folders or manifests. Raises UserError if any cannot be used."""
+        import pandas as pd
+
+        given = {"age": age, "sex": sex, "transcript": transcript, "segmentation": segmentation, "language": language}
+        cohort = self.gather(list(map(Path, [paths] if isinstance(paths, str | Path) else paths)), given, columns)
+        with workspace(cohort, self.store) as space:
+            header, rows = self.table(cohort, self.run(space)) if not cohort.faults else ([], [])
+        if cohort.faults:
+            raise not_predicted(cohort)
+        return pd.DataFrame(rows, columns=header).set_index("id")
+
+
+def not_predicted(cohort: Cohort) -> UserError:
+    return listing("some recordings cannot be used", dict.fromkeys(cohort.faults), "Fix them, or leave them out.")
+
+
+def _folders(system: str, study: Study | None) -> list[Path]:
+    is_folder = Path(system).is_dir()
+    if study is None or (is_folder and system not in SYSTEMS):
+        if not is_folder:
+            raise UserError(f'"{system}" is not a model\'s folder, and this is not a study. Give the path of one.')
+        return [Path(system)]
+    # params.yaml is read for an ensemble's members alone: a model has its own settings.
+    names = [system] if system in SYSTEMS else study.params.ensembles.get(system, [system])
+    trained = [name for name in SYSTEMS if (study.artifacts.fits(name) / "model").is_dir()]
+    if absent := [name for name in names if name not in trained]:
+        remedy = f"Choose one of: {', '.join(trained)}." if trained else "Run `dvc repro` or `dvc pull` first."
+        raise UserError(f'"{absent[0]}" is not a trained system{suggest(absent[0], trained)}. {remedy}')
+    return [study.artifacts.fits(name) / "model" for name in names]
+
+
+def load_model(system: str | Path = DEFAULT_SYSTEM) -> Model:
+    """A system or ensemble of the study that holds the current folder, or a model's folder anywhere."""
+    study = Study.around(Path.cwd())
+    members = [SavedSystem.open(folder) for folder in _folders(str(system), study)]
+    systems = [part for member in members for part in member.with_base]
+    if changed := sorted({name for part in systems for name in part.changed_extractors()}):
+        warn(
+            f"the code or libraries of {', '.join(changed)} differ from those that this model was trained with, so "
+            f"its inputs may differ too. Retrain it, or use cogspeech {members[0].card.cogspeech} as it was then."
+        )
+    return Model(members[0].card.spec.system if len(members) == 1 else str(system), members, study)

@@ -1,0 +1,50 @@
+"""A temporary artifacts folder, filled by the pipeline's own extractors with a model's own settings."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from cogspeech.features.extractors import extract
+from cogspeech.features.materialise import JobsFailed
+from cogspeech.inference.cohort import Cohort
+from cogspeech.store import Store
+from cogspeech.study import Artifacts
+from cogspeech.training.embed import embed
+from cogspeech.training.inputs import Example, load_example
+from cogspeech.training.specs import Spec
+
+
+@dataclass(frozen=True)
+class Workspace:
+    """A recording that fails moves from the cohort's recordings to its faults."""
+
+    cohort: Cohort
+    artifacts: Artifacts
+    store: Store
+
+    def _sparing_the_rest(self, work: Callable[..., object], *arguments: object) -> None:
+        try:
+            work(*arguments)
+        except JobsFailed as error:
+            failed = [recording for recording in self.cohort.recordings if recording.id in error.faults]
+            self.cohort.faults += [f"{r.audio.path}: {error.faults[r.id]}" for r in failed]
+            self.cohort.recordings = [recording for recording in self.cohort.recordings if recording not in failed]
+
+    def examples(self, spec: Spec, embedded: bool) -> dict[str, Example]:
+        for name, settings in spec.features.items():
+            audios = {recording.id: recording.audio for recording in self.cohort.recordings}
+            self._sparing_the_rest(extract, name, settings, audios, Path(), self.artifacts.features(name), self.store)
+        for name in spec.encoders if embedded else ():
+            self._sparing_the_rest(embed, name, [spec], self.cohort.recordings, self.artifacts, self.store)
+        return {r.id: load_example(spec, r, self.artifacts, embedded) for r in self.cohort.recordings}
+
+    def in_order(self, examples: dict[str, Example]) -> Sequence[Example]:
+        return [examples[recording.id] for recording in self.cohort.recordings]
+
+
+@contextmanager
+def workspace(cohort: Cohort, store: Store | None) -> Iterator[Workspace]:
+    with TemporaryDirectory(prefix="cogspeech-") as name:
+        yield Workspace(cohort, Artifacts(Path(name)), store or Store(Path(name) / "store"))
