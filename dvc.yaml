@@ -43,6 +43,7 @@ stages:
         - src/cogspeech/features/${key}.py
         - src/cogspeech/features/${item}
         - src/cogspeech/features/extractors.py
+        - src/cogspeech/features/feature.py
         - src/cogspeech/features/files.py
         - src/cogspeech/features/materialise.py
         - src/cogspeech/kernels.py
@@ -69,6 +70,7 @@ stages:
         - artifacts/features/${item.of}
         - constraints.txt
         - stages/embed.py
+        - src/cogspeech/features/feature.py
         - src/cogspeech/features/files.py
         - src/cogspeech/features/materialise.py
         - src/cogspeech/kernels.py
@@ -152,8 +154,7 @@ stages:
     metrics:
       - metrics/scores.json: {cache: false}
     plots:
-      - metrics/plots/loss: {cache: false, x: epoch, y: train_loss}
-      - metrics/plots/validation_loss: {cache: false, x: epoch, y: validation_loss}
+      - metrics/plots/loss: {cache: false, x: epoch, y: loss}
       - metrics/plots/roc: {cache: false, x: false_positive_rate, y: true_positive_rate}
       - metrics/plots/confusion: {cache: false, x: predicted, y: actual, template: confusion}
     outs:

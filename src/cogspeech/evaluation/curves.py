@@ -16,7 +16,7 @@ from cogspeech.training.fits import fits_of
 from cogspeech.training.plans import Plan
 
 ROC_GRID = np.linspace(0, 1, 51)  # the thresholds themselves would be single people's probabilities
-LOSSES = {"loss": "train_loss", "validation_loss": "validation_loss"}
+LOSSES = ("train_loss", "validation_loss")
 
 
 def roc(is_positive: np.ndarray, scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -38,19 +38,17 @@ def losses(plan: Plan, artifacts: Artifacts) -> dict[str, list[float]]:
     if not (plan.spec and plan.spec.schedule):
         return {}
     files = [read_feature(fit.path()) for fit in fits_of(plan, artifacts)]
-    epochs = {name: list(zip_longest(*(file[name] for file in files), fillvalue=np.nan)) for name in LOSSES.values()}
+    epochs = {name: list(zip_longest(*(file[name] for file in files), fillvalue=np.nan)) for name in LOSSES}
     return {name: np.nanmean(values, 1).round(5).tolist() for name, values in epochs.items() if values}
 
 
 def write_plots(
     folder: Path, plans: Mapping[str, Plan], parts: Mapping[str, Scored], classes: list[str], artifacts: Artifacts
 ) -> None:
-    files: dict[str, dict[str, str]] = {kind: {} for kind in (*LOSSES, "roc", "confusion")}
+    files: dict[str, dict[str, str]] = {kind: {} for kind in ("loss", "roc", "confusion")}
     for system, plan in plans.items():
-        curves = losses(plan, artifacts)
-        for kind, column in LOSSES.items():
-            if column in curves:
-                files[kind][system] = to_csv(["epoch", column], enumerate(curves[column], 1))
+        for name, curve in losses(plan, artifacts).items():
+            files["loss"][f"{system}-{name.removesuffix('_loss')}"] = to_csv(["epoch", "loss"], enumerate(curve, 1))
     for part, scored in parts.items() if classes else []:
         for system in (name for name in scored.runs if not is_control(name)):
             truth, chances = scored.sample.truth, scored.vote(system)

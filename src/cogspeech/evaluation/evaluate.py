@@ -1,7 +1,6 @@
 """The `evaluate` stage."""
 
 from pathlib import Path
-from typing import Any
 
 from cogspeech.corpus.records import load_corpus
 from cogspeech.evaluation import provenance, tables
@@ -16,14 +15,6 @@ from cogspeech.study import Artifacts, write_json, write_text
 from cogspeech.training.plans import load_plan
 from cogspeech.training.specs import scores_cv, scores_test
 from cogspeech.training.systems import TRAINED
-
-DIGITS = 5
-
-
-def _rounded(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {key: item if key == "schedule" else _rounded(item) for key, item in value.items()}
-    return round(value, DIGITS) if isinstance(value, float) else value
 
 
 def evaluate(params: Params, artifacts: Artifacts, metrics: Path) -> Results:
@@ -57,9 +48,8 @@ def evaluate(params: Params, artifacts: Artifacts, metrics: Path) -> Results:
     for name, part in results.parts.items():
         for system, row in part.rows.items():
             scores.setdefault(system, {})[name] = {metric: score.mean for metric, score in row.scores.items()}
-    saved = _rounded(results.model_dump(mode="json"))
-    results = Results.model_validate(saved)  # so that every table shows the same digits
-    write_json(metrics / "scores.json", _rounded(scores))
+    saved = results.model_dump(mode="json")
+    write_json(metrics / "scores.json", scores)
     write_json(metrics / "results.json", saved)
     write_text(metrics / "results.md", tables.markdown(results))
     write_text(metrics / "results.tex", tables.latex(results))

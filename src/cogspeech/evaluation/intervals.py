@@ -3,8 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Annotated
 
 import numpy as np
+from pydantic import AfterValidator
 
 from cogspeech.evaluation.metrics import LOWER_IS_BETTER, metrics, primary_metric
 from cogspeech.params import Section
@@ -14,19 +16,22 @@ PRIOR_SPEAKERS = 0.5  # right, and as many wrong, in each class: Jeffreys' prior
 SIGNIFICANT = 0.05
 
 
+Rounded = Annotated[float, AfterValidator(lambda value: round(value, 5))]
+
+
 class Score(Section):
-    mean: float  # over seeds
-    low: float
-    high: float
-    std: float | None  # over seeds
-    vote: float | None  # of the seeds' mean prediction
+    mean: Rounded  # over seeds
+    low: Rounded
+    high: Rounded
+    std: Rounded | None  # over seeds
+    vote: Rounded | None  # of the seeds' mean prediction
 
 
 class Difference(Section):
-    change: float
-    low: float
-    high: float
-    p: float
+    change: Rounded
+    low: Rounded
+    high: Rounded
+    p: Rounded
     is_better: bool  # in its direction, whatever p is
 
 
@@ -120,4 +125,6 @@ def holm(p_values: Sequence[float]) -> list[float]:
 def corrected(differences: dict[str, Difference | None]) -> dict[str, Difference]:
     defined = {name: difference for name, difference in differences.items() if difference}
     p_values = holm([difference.p for difference in defined.values()])
-    return {name: d.model_copy(update={"p": p}) for (name, d), p in zip(defined.items(), p_values, strict=True)}
+    return {
+        name: d.model_copy(update={"p": round(p, 5)}) for (name, d), p in zip(defined.items(), p_values, strict=True)
+    }

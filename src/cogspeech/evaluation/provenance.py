@@ -8,7 +8,8 @@ from typing import Any
 from cogspeech import __version__, hub
 from cogspeech.corpus.records import Corpus, Recording
 from cogspeech.errors import counted
-from cogspeech.features.files import Feature, feature_path, read_feature
+from cogspeech.features.feature import Feature
+from cogspeech.features.files import feature_path, read_feature
 from cogspeech.params import Params
 from cogspeech.store import library_version
 from cogspeech.study import Artifacts
@@ -51,7 +52,7 @@ def describe_system(plan: Plan, corpus: Corpus, artifacts: Artifacts, scored_ids
         "demographics": spec.demographics,
         "built_on": spec.base,
         "models": {name: hub.public_name(model) for name, model in models.items()},
-        "schedule": spec.schedule and spec.schedule.model_dump(),
+        "schedule": spec.schedule and vars(spec.schedule),
         "seeds": plan.seeds,
         "device": fit.attrs["device"],
         "cut": {

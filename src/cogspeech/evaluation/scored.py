@@ -7,7 +7,8 @@ import numpy as np
 
 from cogspeech.corpus.records import Corpus, Recording
 from cogspeech.evaluation.intervals import Sample
-from cogspeech.features.files import Feature, read_feature
+from cogspeech.features.feature import Feature
+from cogspeech.features.files import read_feature
 from cogspeech.study import Artifacts
 from cogspeech.training.fits import fits_of
 from cogspeech.training.plans import Plan

@@ -6,8 +6,7 @@ import numpy as np
 import opensmile
 
 from cogspeech.features.extractors import Source
-from cogspeech.features.files import Feature
-from cogspeech.features.materialise import Machine, Settings
+from cogspeech.features.feature import Feature, Machine, Settings
 
 LARGEST_SAMPLE = 32_767 / 32_768  # openSMILE casts to 16 bits, where 1.0 would wrap round to -1.0
 

@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING
 
 from cogspeech import hub
 from cogspeech.corpus.records import Audio
-from cogspeech.features.materialise import Extractor, Job, Settings, Tally, materialise
+from cogspeech.features.feature import Settings
+from cogspeech.features.materialise import Extractor, Job, Tally, materialise
 from cogspeech.params import Params
 from cogspeech.store import Store, file_digest
 

@@ -3,32 +3,16 @@
 import hashlib
 import io
 import json
-from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Literal
 
 from cogspeech.errors import UserError
+from cogspeech.features.feature import Feature
 from cogspeech.study import Study
-
-if TYPE_CHECKING:
-    import numpy as np
 
 FORMAT_VERSION = 1
 HEADER_BYTES = 512  # HDF5's smallest user block, which every HDF5 reader skips
 SUFFIX = ".h5"
-
-
-@dataclass(frozen=True)
-class Feature:
-    arrays: dict[str, "np.ndarray"]
-    attrs: dict[str, Any] = field(default_factory=dict)
-
-    def __getitem__(self, name: str) -> "np.ndarray":
-        return self.arrays[name]
-
-    def json(self, name: str) -> Any:
-        """An attribute that was written as a dictionary."""
-        return json.loads(self.attrs[name])
 
 
 def _header(key: str, body: bytes) -> bytes:

@@ -8,11 +8,10 @@ from typing import Any
 
 from cogspeech import hardware, hub
 from cogspeech.errors import UserError, counted, listing
-from cogspeech.features.files import FORMAT_VERSION, Feature, encode, feature_path, intact
+from cogspeech.features.feature import Feature, Machine, Settings
+from cogspeech.features.files import FORMAT_VERSION, encode, feature_path, intact
 from cogspeech.parallel import OTHER_CODE, cores, on_cluster, run_all
 from cogspeech.store import Store, digest, library_version, remove_all_but, source_digest, write_atomically
-
-Settings = dict[str, Any]  # its "model", if any, is a resolved checkpoint
 
 
 @dataclass(frozen=True)
@@ -34,14 +33,6 @@ class Job:
     content: Any  # what identifies the input in the key: never a path, a name or a time
     source: Any
     cost: float = 1.0
-
-
-@dataclass(frozen=True)
-class Machine:
-    """What one job may use. Neither changes the result's key."""
-
-    device: str = "cpu"
-    threads: int = 1
 
 
 @dataclass(frozen=True)

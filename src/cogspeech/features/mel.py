@@ -3,8 +3,7 @@
 import numpy as np
 
 from cogspeech.features.extractors import Source
-from cogspeech.features.files import Feature
-from cogspeech.features.materialise import Machine, Settings
+from cogspeech.features.feature import Feature, Machine, Settings
 from cogspeech.features.spectrogram import decibels, mel_power
 
 SAMPLE_RATE = 48_000

@@ -4,8 +4,7 @@ import torch
 
 from cogspeech.features.asr import SAMPLE_RATE, ctc, whisper
 from cogspeech.features.extractors import Source, is_whisper
-from cogspeech.features.files import Feature
-from cogspeech.features.materialise import Machine, Settings
+from cogspeech.features.feature import Feature, Machine, Settings
 from cogspeech.hardware import torch_threads
 
 

@@ -11,7 +11,8 @@ from safetensors.numpy import save
 from cogspeech import hardware
 from cogspeech.corpus.records import Recording, load_corpus
 from cogspeech.errors import UserError
-from cogspeech.features.files import Feature, checksum, encode, feature_path, intact, read_feature
+from cogspeech.features.feature import Feature
+from cogspeech.features.files import checksum, encode, feature_path, intact, read_feature
 from cogspeech.parallel import OTHER_CODE
 from cogspeech.store import digest, file_digest, library_version, source_digest, write_atomically
 from cogspeech.study import Artifacts

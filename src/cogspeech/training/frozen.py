@@ -8,8 +8,8 @@ import torch
 from torch import nn
 
 from cogspeech import kernels
-from cogspeech.features.files import Feature, read_feature
-from cogspeech.features.materialise import Machine, Settings
+from cogspeech.features.feature import Feature, Machine, Settings
+from cogspeech.features.files import read_feature
 from cogspeech.hardware import torch_threads
 from cogspeech.training.checkpoints import load_encoder, tokenise
 from cogspeech.training.sound import chunks

@@ -9,7 +9,8 @@ import numpy as np
 
 from cogspeech import hub
 from cogspeech.corpus.records import Recording
-from cogspeech.features.files import Feature, checksum, feature_path, read_feature
+from cogspeech.features.feature import Feature
+from cogspeech.features.files import checksum, feature_path, read_feature
 from cogspeech.store import digest
 from cogspeech.study import Artifacts
 from cogspeech.training import sound, text

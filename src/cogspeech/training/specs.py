@@ -1,5 +1,6 @@
 """Params and a corpus resolve to one specification for each system, or to the reason why it cannot run."""
 
+from dataclasses import replace
 from typing import Any
 
 from cogspeech import hub
@@ -98,7 +99,7 @@ def make_spec(name: str, params: Params, corpus: Corpus) -> Spec:
     schedule = None
     if not is_linear:
         overrides = {key: value for key in SCHEDULE_KEYS if (value := getattr(own, key) or getattr(params.train, key))}
-        schedule = (QUICK if params.recipe == "quick" else PAPER[system.family]).model_copy(update=overrides)
+        schedule = replace(QUICK if params.recipe == "quick" else PAPER[system.family], **overrides)
     return Spec(
         system=name,
         family=system.family,

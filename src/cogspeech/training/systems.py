@@ -2,10 +2,9 @@
 
 from dataclasses import dataclass
 
-from cogspeech.params import Section
 
-
-class Schedule(Section):
+@dataclass(frozen=True)
+class Schedule:
     lr: float
     epochs: int
     batch_size: int = 8

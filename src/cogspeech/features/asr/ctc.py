@@ -15,8 +15,7 @@ from cogspeech import kernels, pretrained
 from cogspeech.errors import UserError
 from cogspeech.features.asr import PARAM, SAMPLE_RATE, Word, word_arrays
 from cogspeech.features.asr.wav2vec2 import speed_up
-from cogspeech.features.files import Feature
-from cogspeech.features.materialise import Machine, Settings
+from cogspeech.features.feature import Feature, Machine, Settings
 
 # A letter is marked where its sound begins, so a word lasts through a delimiter that follows this soon.
 LAST_SOUND_S = 0.15

@@ -11,7 +11,7 @@ from cogspeech import kernels, pretrained
 from cogspeech.corpus.values import MIXED_LANGUAGES
 from cogspeech.errors import UserError
 from cogspeech.features.asr import PARAM, SAMPLE_RATE, Word, word_arrays
-from cogspeech.features.files import Feature
+from cogspeech.features.feature import Feature
 
 FRAME = SAMPLE_RATE // 20  # 50 ms
 LONGEST_FRAMES = 30 * 20

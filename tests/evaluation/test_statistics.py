@@ -1,0 +1,117 @@
+import numpy as np
+import pytest
+from scipy import stats
+from sklearn import metrics as reference
+
+from cogspeech.evaluation import intervals
+from cogspeech.evaluation.compare import verdict
+from cogspeech.evaluation.curves import roc
+from cogspeech.evaluation.intervals import Sample, holm
+from cogspeech.evaluation.metrics import metrics
+
+TRIALS = 600
+
+
+@pytest.mark.parametrize("classes", [2, 3])
+@pytest.mark.parametrize("weighted", [False, True])
+def test_class_metrics_equal_scikit_learn(classes, weighted):
+    rng = np.random.default_rng(classes)
+    truth, counts = rng.integers(classes, size=60), rng.integers(1, 5, (60, classes))  # with ties
+    chances, weights = counts / counts.sum(1, keepdims=True), rng.exponential(size=60) if weighted else np.ones(60)
+    pair, by = (truth, chances.argmax(1)), {"sample_weight": weights}
+    average = {"average": "binary" if classes == 2 else "macro", **by}
+    cells = reference.multilabel_confusion_matrix(*pair, **by)[classes == 2 :]
+    scores = chances[:, 1] if classes == 2 else chances
+    expected = {
+        "accuracy": reference.accuracy_score(*pair, **by),
+        "balanced_accuracy": reference.balanced_accuracy_score(*pair, **by),
+        "precision": reference.precision_score(*pair, **average),
+        "recall": reference.recall_score(*pair, **average),
+        "f1": reference.f1_score(*pair, **average),
+        "specificity": (cells[:, 0, 0] / cells[:, 0].sum(1)).mean(),
+        "macro_f1": reference.f1_score(*pair, average="macro", **by),
+        "auc": reference.roc_auc_score(truth, scores, multi_class="ovr", **by),
+        "brier": reference.brier_score_loss(truth, scores, **by),
+    }
+    assert {name: value[0] for name, value in metrics(truth, chances, weights[None]).items()} == pytest.approx(expected)
+    curve = reference.roc_curve(truth == 1, chances[:, 1], drop_intermediate=False)[:2]
+    np.testing.assert_allclose(roc(truth == 1, chances[:, 1]), curve)
+
+
+def test_number_metrics_equal_scikit_learn():
+    truth, predicted = np.random.default_rng(0).normal(25, 4, (2, 50))
+    assert {name: value[0] for name, value in metrics(truth, predicted[:, None]).items()} == pytest.approx(
+        {
+            "rmse": reference.root_mean_squared_error(truth, predicted),
+            "mae": reference.mean_absolute_error(truth, predicted),
+            "r": stats.pearsonr(truth, predicted).statistic,
+        }
+    )
+
+
+def right(count, total):
+    truth = np.arange(total) % 2
+    decisions = np.where(np.arange(total) < count, truth, 1 - truth)
+    return Sample(truth, np.arange(total), 2).scores(np.eye(2)[decisions][None, None])
+
+
+def test_an_interval_is_close_to_wilsons_and_never_has_zero_width():
+    wilson = stats.binomtest(41, 48).proportion_ci(method="wilson")
+    assert (right(41, 48)["accuracy"].low, right(41, 48)["accuracy"].high) == pytest.approx(wilson, abs=0.01)
+    assert all(score.high - score.low > 0.02 for score in right(48, 48).values())
+
+
+def test_more_recordings_or_seeds_of_the_same_speakers_do_not_narrow_it():
+    truth = np.repeat(np.arange(48) % 2, 5)
+    decisions = np.where(np.arange(240) < 41 * 5, truth, 1 - truth)
+    score = Sample(truth, np.repeat(np.arange(48), 5), 2).scores(np.tile(np.eye(2)[decisions], (1, 5, 1, 1)))[
+        "accuracy"
+    ]
+    assert (score.low, score.high) == pytest.approx((right(41, 48)["accuracy"].low, right(41, 48)["accuracy"].high))
+
+
+def test_seeds_give_a_mean_a_spread_and_a_vote():
+    chances = np.array([[0.1, 0.9, 0.2, 0.8], [0.6, 0.9, 0.2, 0.8], [0.1, 0.4, 0.6, 0.8]])
+    score = Sample(np.arange(4) % 2, np.arange(4), 2).scores(np.stack([1 - chances, chances], -1)[None])["accuracy"]
+    assert (score.mean, score.std, score.vote) == pytest.approx((0.75, 0.25, 1))
+
+
+def simulated(rng, speakers, numeric, systems=1):
+    """One to five recordings a speaker. Their errors are mostly the speaker's, and partly shared by the systems."""
+    owner = np.repeat(np.arange(speakers), rng.integers(1, 6, speakers))
+    truth = (rng.normal(size=speakers) if numeric else rng.integers(2, size=speakers))[owner]
+    shared, runs = rng.normal(0, 0.6, speakers)[owner], []
+    for _ in range(systems):
+        error = shared + rng.normal(0, 0.6, speakers)[owner] + rng.normal(0, 0.5, len(owner))
+        chance = 1 / (1 + np.exp(-1.5 * (1.5 * truth - 0.75 + error)))
+        runs.append(((truth + error)[:, None] if numeric else np.stack([1 - chance, chance], 1))[None, None])
+    return Sample(truth, owner, 1 if numeric else 2, int(rng.integers(10**6))), runs
+
+
+@pytest.mark.parametrize("numeric", [False, True])
+def test_intervals_cover_the_truth_in_92_to_98_percent(numeric, monkeypatch):
+    monkeypatch.setattr(intervals, "DRAWS", 1000)
+    rng = np.random.default_rng(0)
+    population, (runs,) = simulated(rng, 200_000, numeric)
+    truth = metrics(population.truth, runs[0, 0])
+    covered = dict.fromkeys(truth, 0)
+    for _ in range(TRIALS):
+        sample, (runs,) = simulated(rng, 60, numeric)
+        for name, score in sample.scores(runs).items():
+            covered[name] += (score.low <= truth[name][0] <= score.high) / TRIALS
+    assert all(0.92 <= share <= 0.98 for share in covered.values()), covered
+
+
+@pytest.mark.parametrize("numeric", [False, True])
+def test_equally_good_systems_are_called_different_in_at_most_7_percent(numeric, monkeypatch):
+    monkeypatch.setattr(intervals, "DRAWS", 1000)
+    rng = np.random.default_rng(1)
+    trials = (simulated(rng, 60, numeric, systems=2) for _ in range(TRIALS))
+    assert np.mean([verdict(sample.difference(*runs)) != "no clear difference" for sample, runs in trials]) <= 0.07
+    sample, (runs,) = simulated(rng, 60, numeric)
+    worse = rng.permutation(runs, axis=2)
+    assert (verdict(sample.difference(runs, worse)), verdict(sample.difference(worse, runs))) == ("better", "worse")
+
+
+def test_holms_correction_worked_by_hand():
+    assert holm([0.04, 0.01, 0.03, 0.6]) == pytest.approx([0.09, 0.04, 0.09, 0.6])

@@ -1,0 +1,140 @@
+import contextlib
+import csv
+import json
+import shutil
+
+import numpy as np
+import pytest
+
+import cogspeech
+from cogspeech.inference import explain
+from cogspeech.training.systems import SYSTEMS
+from tests.checkpoints import WORDS
+from tests.lab import Lab
+from tests.sounds import make_corpus, write_manifest
+
+
+@pytest.fixture(scope="module", params=["quick", "paper"])
+def trained(request, tmp_path_factory, tiny):
+    lab = Lab(tmp_path_factory.mktemp("trained") / "study", tiny).with_corpus(train=6, test=3)
+    seeds = 2 if request.param == "quick" else 1
+    lab.set(
+        {"recipe": request.param, "train.seeds": seeds, "train.lr": 0.001, "ensembles": {"both": ["egemaps", "words"]}}
+    )
+    lab.run()
+    return lab
+
+
+def table(printed):
+    return {row["id"]: row for row in csv.DictReader(printed.splitlines())}
+
+
+def stored(lab, system):
+    return {row["id"]: float(row["p_dementia"]) for row in lab.predictions(system, "test_predictions.csv")}
+
+
+@pytest.mark.parametrize("system", SYSTEMS)
+def test_a_copied_model_gives_the_stored_probability_alone_or_in_a_batch(trained, system, tmp_path):
+    shutil.copytree(trained.artifacts.fits(system) / "model", tmp_path / "copy")
+    row, expected = trained.rows[-1], stored(trained, system)
+    write_manifest(
+        tmp_path, [{k: r[k] for k in ("age", "sex")} | {"path": trained.corpus / r["path"]} for r in trained.rows[6:]]
+    )
+    with contextlib.chdir(tmp_path):  # no study, so no params.yaml and no store
+        model = cogspeech.load_model("copy")
+        alone = model.predict(trained.corpus / row["path"], age=row["age"], sex=row["sex"])
+        batch = model.predict("manifest.csv")
+    assert alone.p_dementia.to_dict() == pytest.approx({"r08": expected["r08"]}, abs=1e-4)
+    assert batch.p_dementia.to_dict() == pytest.approx(expected, abs=1e-4)
+
+
+def test_params_do_not_matter_and_a_bad_file_spares_the_rest(trained, tmp_path):
+    params = (trained.root / "params.yaml").read_bytes()
+    (tmp_path / "bad.wav").write_text("not audio")
+    try:
+        trained.set({"image.size": 64, "egemaps.sample_rate": 8000, "recipe": "nonsense"})
+        status, out, err = trained.cli("predict", "data/clinic/r07.wav", tmp_path / "bad.wav", "data/clinic/r00.wav")
+    finally:
+        (trained.root / "params.yaml").write_bytes(params)
+    assert "bad.wav: cannot be decoded" in status
+    assert err.count("not a diagnosis") == 1
+    assert {id: row["in_training_set"] for id, row in table(out).items()} == {"r07": "False", "r00": "True"}
+    assert float(table(out)["r07"]["p_dementia"]) == pytest.approx(stored(trained, "tfn")["r07"], abs=1e-4)
+
+
+def test_an_ensemble_is_its_members_mean(trained):
+    found = float(table(trained.cli("predict", "data/clinic/r07.wav", "--system", "both")[1])["r07"]["p_dementia"])
+    assert found == pytest.approx((stored(trained, "egemaps")["r07"] + stored(trained, "words")["r07"]) / 2, abs=1e-4)
+
+
+def test_a_system_asks_for_what_it_needs(trained):
+    assert (
+        "needs the speaker's age: give --age"
+        in trained.cli("predict", "data/clinic/r07.wav", "--system", "swin_bert")[0]
+    )
+    assert 'does not know the language "de"' in trained.cli("predict", "data/clinic/r07.wav", "--language", "de")[0]
+    assert "did you mean tfn" in trained.cli("predict", "data/clinic/r07.wav", "--system", "tnf")[0]
+
+
+def test_a_labelled_corpus_is_scored_without_the_training_audio(trained, tmp_path):
+    rows = make_corpus(tmp_path, train=12, test=0, labels=("HC", "AD"), first=20)
+    shutil.copy(trained.corpus / "r00.wav", tmp_path / "renamed.wav")
+    write_manifest(tmp_path, [*rows, rows[0] | {"id": "old", "path": "renamed.wav", "speaker": "old"}])
+    status, out, err = trained.cli("predict", tmp_path, "--system", "egemaps")
+    accuracy = np.mean([(table(out)[row["id"]]["prediction"] == "dementia") == (row["label"] == "AD") for row in rows])
+    assert (status, table(out)["old"]["in_training_set"]) == (0, "True")
+    assert "12 recordings of 12 speakers" in err
+    assert f"egemaps {accuracy:.2f} (" in " ".join(err.split())
+    assert "control_silence" in err
+    assert "trained on them or their speakers: 1 recording" in err
+
+
+def test_a_damaged_or_later_model_is_refused_and_other_code_is_told(trained, tmp_path, capsys):
+    folder = shutil.copytree(trained.artifacts.fits("egemaps") / "model", tmp_path / "copy")
+    card = json.loads((folder / "model.json").read_text())
+    card["extractor_code"]["egemaps"]["opensmile"] = "0.1"
+    (folder / "model.json").write_text(json.dumps(card))
+    cogspeech.load_model(folder)
+    assert "the code or libraries of egemaps differ" in capsys.readouterr().err
+    (folder / "seed0.safetensors").write_bytes(b"damaged")
+    with pytest.raises(cogspeech.UserError, match="missing or damaged"):
+        cogspeech.load_model(folder)
+    (folder / "model.json").write_text(json.dumps(card | {"format_version": 2}))
+    with pytest.raises(cogspeech.UserError, match="Upgrade"):
+        cogspeech.load_model(folder)
+
+
+def explained(lab, system, id):
+    with contextlib.chdir(lab.root):
+        model = cogspeech.load_model(system)
+        return model, explain.explain(model, explain.find_recording(model, id, {}))
+
+
+@pytest.mark.parametrize("system", ["egemaps", "tfn", "words_chars", "acoustic_demographics", "swin_bert"])
+def test_attributions_add_up_to_the_change_in_the_models_output(trained, system):
+    model, found = explained(trained, system, "r07")
+    chances = np.array([float(row["p_dementia"]) for row in trained.predictions(system) if row["id"] == "r07"])
+    assert found.end == pytest.approx(np.log(chances / (1 - chances)).mean(), abs=2e-3)
+    assert sum(found.shares.values()) == pytest.approx(found.end - found.start, rel=0.05)
+    assert sum(value for _, value in found.words) == pytest.approx(found.shares.get("text", 0), abs=1e-4)
+    for name, (_, values, _) in found.over_time.items():
+        assert values.sum() == pytest.approx(found.shares[name], abs=1e-3)
+    assert "Each input's share" in explain.page(model, found)
+
+
+def test_a_planted_word_ranks_first(lab):
+    rng = np.random.default_rng(0)
+    rows = lab.with_corpus(train=60, test=4).rows
+    for index, row in enumerate(rows):
+        words = rng.choice([word for word in WORDS if word != "thing"], 7).tolist()
+        words[rng.integers(7)] = "thing" if index % 2 else words[0]
+        row["transcript"] = " ".join(words) + " <b>"
+    write_manifest(lab.corpus, rows)
+    lab.set({"systems": ["words"], "text.source": "manual", "train.epochs": 60, "train.lr": 0.01}).run()
+    for id in ("r61", "r63"):
+        assert max(explained(lab, "words", id)[1].words, key=lambda pair: pair[1])[0] == "thing"
+    assert "needs a manual transcript" in lab.cli("predict", "data/clinic/r61.wav", "--system", "words")[0]
+    status, out, _ = lab.cli("explain", "r61", "--system", "words")
+    assert (status, out) == (0, f"{lab.root / 'explain-r61-words.html'}\n")
+    assert ">&lt;b&gt;</span>" in (lab.root / "explain-r61-words.html").read_text()
+    assert "explain-" not in lab.shell("git", "status", "--porcelain")

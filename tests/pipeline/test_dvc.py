@@ -1,0 +1,133 @@
+"""Real `dvc` commands in a temporary repository."""
+
+import json
+import shutil
+
+import pytest
+
+from cogspeech.study import default_params
+from tests.corpus import miniatures
+from tests.lab import Lab, ran, tallies
+from tests.sounds import make_corpus, write_manifest
+
+pytestmark = pytest.mark.slow
+
+
+@pytest.fixture(scope="module")
+def original(tmp_path_factory, tiny):
+    root = tmp_path_factory.mktemp("original")
+    lab = Lab(root / "study", tiny).with_corpus().set({"systems": ["egemaps", "tfn_text_image"]})
+    assert "control_tfidf" in lab.dvc("repro").rpartition("balanced accuracy")[2]
+    lab.dvc("remote", "add", "-d", "lab", str(root / "remote"))
+    lab.commit()
+    lab.dvc("push")
+    return lab
+
+
+@pytest.fixture
+def study(original, tmp_path):
+    return Lab(shutil.copytree(original.root, tmp_path / "study"))
+
+
+@pytest.fixture
+def clone(original, tmp_path):
+    original.shell("git", "clone", "-q", ".", str(tmp_path / "clone"))
+    lab = Lab(tmp_path / "clone")
+    lab.dvc("pull")
+    return lab
+
+
+def test_a_second_run_does_nothing_and_the_plots_render(study):
+    assert ran(study.dvc("repro")) == set()
+    plots = json.loads(study.dvc("plots", "show", "--json"))
+    assert not plots.get("errors")
+    for name in ("roc/egemaps-cv.csv", "confusion/egemaps-cv.csv", "loss/tfn_text_image-train.csv", "tsne.png"):
+        assert any(key.endswith(name) for key in plots["data"]), name
+
+
+def test_an_experiment_reruns_what_it_changes_commits_no_audio_and_can_be_compared(study):
+    printed = study.dvc("exp", "run", "-n", "small", "-S", "image.size=64")
+    assert ran(printed) == {
+        "validate",
+        "extract@image",
+        "embed@image",
+        "plan",
+        "train@tfn_text_image",
+        "evaluate",
+        "report",
+    }
+    assert "image.size" in study.dvc("params", "diff")
+    assert "tfn_text_image.cv.brier" in study.dvc("metrics", "diff")
+    assert "data/clinic" not in study.shell("git", "rev-list", "--all", "--objects")
+
+    for command in (["HEAD"], ["HEAD", "small"]):
+        compared = [line.split() for line in study.cli("compare", *command)[1].splitlines()]
+        assert ["image.size", "224", "64"] in compared
+        assert [line[-2:] for line in compared if line[:1] == ["egemaps"]] == [["same", "predictions"]]
+    assert "not a commit or experiment" in study.cli("compare", "nothing")[0]
+
+    study.set({"corpus.exclude": ["r00"]}).run()
+    assert "did not score the same speakers (8 and 7" in study.cli("compare", "HEAD")[1]
+    study.dvc("remote", "remove", "lab")
+    study.commit()
+    shutil.rmtree(study.root / ".dvc" / "cache" / "files")
+    shutil.rmtree(study.artifacts.root)
+    assert "dvc pull" in study.cli("compare", "HEAD", "HEAD")[0]
+
+
+def test_a_slip_stops_the_run_before_any_slow_work(study):
+    printed = study.set({"image.sise": 64, "transcript.window_s": 9}).dvc("repro", check=False)
+    assert "image.sise: unknown key" in printed
+    assert ran(printed) == {"validate"}
+    study.shell("git", "checkout", "params.yaml")
+    (study.corpus / "r03.wav").unlink()
+    printed = study.dvc("repro", check=False)
+    assert "r03.wav: no such file" in printed
+    assert ran(printed) == {"ingest"}
+
+
+def test_correcting_a_label_runs_no_extractor(study):
+    rows = make_corpus(study.corpus)
+    write_manifest(study.corpus, [rows[0] | {"label": "dementia"}, *rows[1:]])
+    assert ran(study.dvc("repro", "extract")) == {"ingest", "validate"}
+
+
+def test_a_clone_computes_and_pushes_only_a_new_recording(original, clone):
+    make_corpus(clone.corpus, test=5)
+    assert set(tallies(clone.dvc("repro", "extract")).values()) == {1}
+    remote = original.root.parent / "remote"
+    before = set(remote.rglob("*"))
+    clone.dvc("push", "extract")
+    pushed = {path.read_bytes() for path in set(remote.rglob("*")) - before if path.is_file() and path.suffix != ".dir"}
+    assert pushed == {path.read_bytes() for path in clone.artifacts.root.rglob("r12.h5")}
+
+
+def test_a_colleague_without_the_audio_can_train(clone):
+    printed = clone.set({"settings.egemaps.c": 0.01}).dvc("repro", "--allow-missing")
+    assert {name for name, count in tallies(printed).items() if count} == {"egemaps"}
+    assert "balanced accuracy" in printed
+
+
+def test_a_queued_experiment_reuses_features_and_runs_the_code_as_it_was(study, original):
+    study.set({"corpus.path": str(original.corpus)}).commit()
+    linear = study.root / "src" / "cogspeech" / "training" / "linear.py"
+    study.dvc("exp", "run", "--queue", "-n", "queued", "-S", "systems=[egemaps]", "-S", "egemaps.sample_rate=8000")
+    study.set({"egemaps.sample_rate": 8000}).run(["ingest", "extract@egemaps"])  # into the store, not DVC's cache
+    linear.write_text("raise SystemExit('edited after it was queued')\n")
+    study.dvc("exp", "run", "--run-all")
+    log = study.dvc("queue", "logs", "queued")
+    assert "egemaps: 0 computed, 12 reused" in log
+    assert "balanced accuracy" in log
+
+
+@pytest.mark.parametrize("layout", ["adress", "adresso"])
+def test_a_dementiabank_folder_runs_to_the_end(lab, layout):
+    getattr(miniatures, layout)(lab.corpus)
+    lab.set({"systems": ["words"], "corpus.participant_only": True, "evaluate.test": True})
+    lab.set(
+        {"text.source": "manual"} if layout == "adress" else {"transcript.model": default_params().transcript.model}
+    )
+    assert f"text from {'manual' if layout == 'adress' else 'asr'}" in " ".join(lab.dvc("repro").split())
+    assert {"adress": "<td>0.75", "adresso": "<td>0.79"}[layout] in (
+        lab.artifacts.report / "index.html"
+    ).read_text().partition("Published")[2]

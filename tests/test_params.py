@@ -1,0 +1,58 @@
+import pytest
+
+from cogspeech.errors import UserError
+from cogspeech.params import load_params
+from cogspeech.training.specs import check_names
+from tests.sounds import REPOSITORY
+
+DEFAULTS = (REPOSITORY / "params.yaml").read_text()
+
+
+def edited(tmp_path, old, new):
+    assert old in DEFAULTS
+    (tmp_path / "params.yaml").write_text(DEFAULTS.replace(old, new, 1))
+    params = load_params(tmp_path / "params.yaml")
+    check_names(params)
+    return params
+
+
+def test_a_rate_as_dvc_writes_it_is_a_number(tmp_path):
+    assert edited(tmp_path, "lr: null", "lr: 1e-05").train.lr == 0.00001
+
+
+def test_ids_labels_and_languages_stay_text(tmp_path):
+    assert edited(tmp_path, "exclude: []", "exclude: [007, 1e3, 1.50]").corpus.exclude == ["007", "1e3", "1.50"]
+    assert edited(tmp_path, "positive: null", "positive: 1").corpus.positive == "1"
+    assert edited(tmp_path, "language: null", "language: no").corpus.language == "no"
+
+
+def test_letter_case_of_a_choice_does_not_matter(tmp_path):
+    assert edited(tmp_path, "recipe: quick", "recipe: Paper").recipe == "paper"
+    assert edited(tmp_path, "test: auto", "test: True").evaluate.test is True
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("size: 224", "size: 224, sise: 128", r"image.sise: unknown key \(did you mean size\?\)"),
+        ("seeds: 5", "seeds: five", "train.seeds: .*five"),
+        ("recipe: quick", "recipe: fast", "recipe: .*quick"),
+        ("recipe: quick", "recipe: quick\nrecipe: paper", "duplicate key"),
+        ("  layout: auto", "\tlayout: auto", "not valid YAML"),
+        ("overlap_s: 1.5", "overlap_s: 15", "overlap_s must be at most half"),
+        ("[egemaps,", "[egemap,", r'"egemap" is not a system \(did you mean egemaps'),
+        ("{c: 1.0}", "{lr: 0.1}", "settings.egemaps.lr: egemaps has no such setting"),
+        ("ensembles: {}", "ensembles: {vote: [tfn, nothing]}", 'ensembles.vote needs "nothing"'),
+    ],
+)
+def test_a_slip_is_named(tmp_path, old, new, message):
+    with pytest.raises(UserError, match=message):
+        edited(tmp_path, old, new)
+
+
+def test_every_key_is_in_the_manual():
+    manual = (REPOSITORY / "docs" / "params.md").read_text()
+    for section, value in load_params(REPOSITORY / "params.yaml").model_dump().items():
+        is_nested = isinstance(value, dict) and section not in ("settings", "ensembles")
+        for key in [f"{section}.{name}" for name in value] if is_nested else [section]:
+            assert f"`{key}`" in manual

@@ -1,0 +1,163 @@
+"""Each system learns from each of its inputs, and from nothing else."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import torch
+from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+
+from cogspeech.corpus.records import Corpus, load_corpus, save_corpus
+from cogspeech.features.feature import Feature
+from cogspeech.study import default_params
+from cogspeech.training import loop, neural
+from cogspeech.training.inputs import Example
+from cogspeech.training.specs import make_spec
+from cogspeech.training.systems import Schedule
+from tests.checkpoints import WORDS
+from tests.planted import AFTER_EXTRACTION, features, plant, recording
+
+TRAIN, HELD_OUT = 70, 300
+
+
+def frozen_outputs(branch, labels):
+    """Outputs of the real encoders' width, with the classes apart along one direction in one branch."""
+    rng = np.random.default_rng(0)
+    inputs = {}
+    for name, width, tokens in [("text", 768, (8, 16)), ("image", 768, (9, 10)), ("egemaps", 88, (1, 2))]:
+        direction = rng.normal(size=width) * (name == branch) * 8 / np.sqrt(width)
+        means = rng.normal(size=width) + 0.3 * (rng.normal(size=(len(labels), width)) + labels[:, None] * direction)
+        rows = [(mean + 0.2 * rng.normal(size=(rng.integers(*tokens), width))).astype(np.float32) for mean in means]
+        inputs[name] = [30 * row[0] for row in rows] if name == "egemaps" else rows
+    return inputs
+
+
+def tfn_accuracy(inputs, train_labels, labels):
+    recordings = [recording(index, int(label)) for index, label in enumerate(train_labels)]
+    spec = make_spec("tfn", default_params(), Corpus(recordings, classes=["a", "b"]))
+    examples = [Example({name: rows[index] for name, rows in inputs.items()}) for index in range(len(labels))]
+    network = neural.fit_network(spec, recordings, examples[:TRAIN], 0, "cpu").network
+    return (neural.predict(network, examples[TRAIN:], "cpu").argmax(1) == labels[TRAIN:]).mean()
+
+
+@pytest.mark.parametrize("branch", ["text", "image", "egemaps"])
+def test_quick_fusion_is_within_5_points_of_logistic_regression_on_the_right_branch(branch):
+    labels = np.arange(TRAIN + HELD_OUT) % 2
+    inputs = frozen_outputs(branch, labels)
+    rows = np.array([np.atleast_2d(row).mean(0) for row in inputs[branch]])
+    reference = make_pipeline(StandardScaler(), LogisticRegression()).fit(rows[:TRAIN], labels[:TRAIN])
+    expected = reference.score(rows[TRAIN:], labels[TRAIN:])
+    assert expected > 0.9
+    assert tfn_accuracy(inputs, labels[:TRAIN], labels) >= expected - 0.05
+
+
+def test_quick_fusion_is_at_chance_when_labels_are_shuffled():
+    labels = np.arange(TRAIN + HELD_OUT) % 2
+    shuffled = np.random.default_rng(0).permutation(labels)
+    assert abs(tfn_accuracy(frozen_outputs("text", labels), shuffled[:TRAIN], shuffled) - 0.5) < 0.09
+
+
+def scores(lab, systems, made, changes=None, **fields):
+    """`made(label, rng)` gives a recording's features, and each field is a function of the same."""
+    rng = np.random.default_rng(0)
+    recordings = [recording(i, i % 2, **{k: f(i % 2, rng) for k, f in fields.items()}) for i in range(60)]
+    plant(lab, recordings, [made(r.target, rng) for r in recordings])
+    lab.set({"systems": systems, "train.epochs": None, "split.folds": 3} | (changes or {})).run(AFTER_EXTRACTION)
+    return lab.scores()
+
+
+def differ_in_pauses(label, rng):
+    return features(rng, WORDS, pause_frames=40 if label else 12)
+
+
+def test_characters_carry_the_pauses_that_words_lose(lab):
+    found = scores(lab, ["words", "words_chars", "measures"], differ_in_pauses)
+    assert found["words"] <= 0.55
+    assert found["words_chars"] > 0.9
+    assert found["measures"] > 0.9
+
+
+def test_pause_marks_give_them_to_a_text_system(lab):
+    found = scores(lab, ["words", "tfn_text_acoustic"], differ_in_pauses, {"settings.words": {"pauses": True}})
+    assert found["words"] > 0.9
+    assert found["tfn_text_acoustic"] < 0.7
+
+
+def test_age_reaches_only_the_systems_that_take_it(lab):
+    found = scores(
+        lab,
+        ["acoustic", "acoustic_demographics", "swin_bert"],
+        lambda label, rng: features(rng),
+        age=lambda label, rng: rng.normal(60 + 18 * label, 3),
+        sex=lambda label, rng: str(rng.choice(["f", "m"])),
+    )
+    assert found["acoustic"] < 0.7
+    assert min(found["acoustic_demographics"], found["swin_bert"], found["control_demographics"]) > 0.9
+
+
+def test_swin_bert_learns_from_the_sound_alone(lab):
+    found = scores(lab, ["words", "swin_bert"], lambda label, rng: features(rng, low_bands_db=8 * label))
+    assert found["words"] < 0.7
+    assert found["swin_bert"] > 0.9
+
+
+def test_speakers_with_near_identical_recordings_give_nothing_away(lab):
+    rng = np.random.default_rng(1)
+    recordings, made = [], []
+    for speaker, label in enumerate(rng.permutation(np.arange(40) % 2).tolist()):
+        own, person = features(rng), {"age": rng.uniform(50, 90), "sex": "f", "duration_s": rng.uniform(2, 9)}
+        for _ in range(5):
+            recordings.append(recording(len(recordings), label, f"s{speaker}", **person))
+            made.append(
+                own | {"egemaps": Feature({"values": own["egemaps"]["values"] + rng.normal(0, 0.01, 88).astype("f")})}
+            )
+    plant(lab, recordings, made).set({"train.epochs": 8}).run(AFTER_EXTRACTION)
+    found = lab.scores()
+    assert len(found) == 15
+    assert max(found.values()) < 0.7  # 2.5 standard errors for 40 speakers; a leak would give 1
+    assert abs(np.mean(list(found.values())) - 0.5) < 0.07
+
+
+@pytest.mark.parametrize("recipe", ["quick", "paper"])
+def test_a_held_out_label_changes_no_prediction_for_it(lab, recipe):
+    rng = np.random.default_rng(0)
+    recordings = [recording(i, i % 2, split="test" if i >= 8 else "train", age=60 + i) for i in range(12)]
+    plant(lab, recordings, [features(rng) for _ in recordings])
+    systems = ["egemaps", "tfn_text_acoustic", "acoustic_demographics", "swin_bert"]
+    lab.set({"recipe": recipe, "systems": systems, "evaluate.cv": True, "train.epochs": 1}).run(AFTER_EXTRACTION)
+    systems += ["control_majority", "control_tfidf"]
+
+    def predictions(part):
+        return [row for system in systems for row in lab.predictions(system) if row["part"] == part]
+
+    def flip(ids):
+        corpus = load_corpus(lab.artifacts.corpus)
+        flipped = [replace(r, target=1 - r.target) if r.id in ids else r for r in corpus.recordings]
+        save_corpus(replace(corpus, recordings=flipped), lab.artifacts.corpus)
+        lab.run([stage for stage in AFTER_EXTRACTION if stage != "split"])
+
+    test, fold, other = map(predictions, ["test", "repeat0-fold0", "repeat0-fold1"])
+    flip({row["id"] for row in test})
+    assert predictions("test") == test
+    flip({row["id"] for row in fold})
+    assert predictions("repeat0-fold0") == fold
+    assert predictions("repeat0-fold1") != other
+
+
+def test_the_papers_schedule_lowers_the_rate_stops_and_keeps_the_best_epoch(monkeypatch):
+    from cogspeech.models.network import Network
+
+    torch.manual_seed(0)
+    network = Network("linguistic", {"text": 2}, 2, False, {})
+    examples = [{"text": torch.eye(2)[[index % 2]]} for index in range(8)]
+    targets = torch.tensor([0.0, 1, 0, 1, 1, 0, 1, 0])  # the validation half says the opposite, so it only worsens
+    rates, step = [], torch.optim.AdamW.step
+    monkeypatch.setattr(torch.optim.AdamW, "step", lambda self: (rates.append(self.param_groups[0]["lr"]), step(self)))
+    curves = loop.train_network(
+        network, examples, targets, [False] * 4 + [True] * 4, Schedule(lr=0.1, epochs=50), "cpu"
+    )
+    assert rates == pytest.approx([0.1] * 4 + [0.01] * 3)
+    kept = torch.nn.functional.cross_entropy(loop.outputs_of(network, examples[4:], 8), targets[4:].long())
+    assert kept.item() == pytest.approx(curves["validation_loss"][0])
