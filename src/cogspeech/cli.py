@@ -1,5 +1,6 @@
 """The `cogspeech` command. Each command imports what it needs, so that --help is instant."""
 
+import io
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -237,5 +238,7 @@ def forget(
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")  # a CSV does not depend on the locale
     with reported():
         app()

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from typing import Any, TypeVar
 
-from cogspeech.errors import UserError
+from cogspeech.errors import UserError, warn
 
 Result = TypeVar("Result")
 WORKERS_VARIABLE = "COGSPEECH_WORKERS"
@@ -50,14 +50,23 @@ def _cluster() -> Iterator[None]:
     address = os.environ[DASK_VARIABLE]
     try:
         from distributed import Client
+        from joblib._dask import DaskDistributedBackend
 
         client = Client(address, timeout=10)
     except ImportError:
         raise UserError(f"{DASK_VARIABLE} is set, but Dask is not installed. Install the `dask` extra.") from None
     except (OSError, ValueError):
         raise UserError(f"no Dask scheduler answers at {address}. Start one, or unset {DASK_VARIABLE}.") from None
-    with client, joblib.parallel_config(backend="dask", n_jobs=-1):
-        yield
+
+    class Backend(DaskDistributedBackend):
+        def effective_n_jobs(self, n_jobs: int) -> int:
+            return 2  # told of a single core, joblib would run the tasks here and not on the cluster
+
+    with client:
+        if not client.nthreads():
+            warn(f"waiting for a worker to join {address}")
+        with joblib.parallel_config(Backend(client=client)):
+            yield
 
 
 @contextmanager
@@ -96,7 +105,7 @@ def run_all(
             jobs = min(workers or cores(), len(tasks))
             stack.enter_context(joblib.parallel_config("loky", n_jobs=jobs, inner_max_num_threads=1))
         advance = stack.enter_context(progress(title, sum(costs)))
-        parallel = joblib.Parallel(return_as="generator_unordered", batch_size=1, max_nbytes=None)
+        parallel = joblib.Parallel(return_as="generator_unordered", batch_size=1, pre_dispatch="all", max_nbytes=None)
         for index, result in parallel(joblib.delayed(_alone)(function, i, tasks[i]) for i in order):
             results[index] = result
             advance(costs[index])

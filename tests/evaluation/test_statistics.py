@@ -106,7 +106,7 @@ def test_intervals_cover_the_truth_in_92_to_98_percent(numeric, monkeypatch):
 def test_equally_good_systems_are_called_different_in_at_most_7_percent(numeric, monkeypatch):
     monkeypatch.setattr(intervals, "DRAWS", 1000)
     rng = np.random.default_rng(1)
-    trials = (simulated(rng, 60, numeric, systems=2) for _ in range(TRIALS))
+    trials = (simulated(rng, 60, numeric, systems=2) for _ in range(2500))  # a standard error of 0.5 points
     assert np.mean([verdict(sample.difference(*runs)) != "no clear difference" for sample, runs in trials]) <= 0.07
     sample, (runs,) = simulated(rng, 60, numeric)
     worse = rng.permutation(runs, axis=2)

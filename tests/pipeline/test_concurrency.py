@@ -11,7 +11,7 @@ import time
 import pytest
 
 from cogspeech.study import Study
-from tests.lab import EXTRACTION, STAGES, Lab, environment, tallies
+from tests.lab import EXTRACTION, STAGES, Lab, environment
 from tests.sounds import voice
 
 pytestmark = pytest.mark.slow
@@ -67,7 +67,7 @@ def test_after_kills_the_next_run_ends_the_same(undisturbed, tmp_path):
         wait_for(lambda: stored(lab, name) >= count)  # noqa: B023
         kill(process)
     left = RECORDINGS - stored(lab, "egemaps")
-    assert tallies(lab.dvc("repro", COGSPEECH_WORKERS="2"))["egemaps"] == left
+    assert f"egemaps: {left} computed" in lab.dvc("repro", COGSPEECH_WORKERS="2")
     assert lab.bytes_of(*OUTPUTS) == undisturbed.bytes_of(*OUTPUTS)
 
 

@@ -98,9 +98,12 @@ def test_age_reaches_only_the_systems_that_take_it(lab):
 
 
 def test_swin_bert_learns_from_the_sound_alone(lab):
-    found = scores(lab, ["words", "swin_bert"], lambda label, rng: features(rng, low_bands_db=8 * label))
+    faster = {"train.lr": 0.003}  # the tiny encoders are 24 times narrower than those that the default rate suits
+    found = scores(
+        lab, ["words", "acoustic", "swin_bert"], lambda label, rng: features(rng, low_bands_db=8 * label), faster
+    )
     assert found["words"] < 0.7
-    assert found["swin_bert"] > 0.9
+    assert min(found["acoustic"], found["swin_bert"]) > 0.9, found
 
 
 def test_speakers_with_near_identical_recordings_give_nothing_away(lab):

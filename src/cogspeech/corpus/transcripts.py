@@ -25,6 +25,7 @@ class Chat:
     text: str  # the participant's words alone
     spans: Spans
     untimed: int  # the participant's utterances that have words and no time mark
+    participants: int  # more than one if the file has no PAR and gives several people that role
     header: dict[str, str]  # it holds the label, so it is never a model's input
 
 
@@ -58,18 +59,23 @@ def parse_chat(path: Path) -> Chat:
         raise UserError(f"{path}: not a CHAT file ({str(error).splitlines()[0]})") from None
     if not people:
         raise UserError(f"{path}: not a CHAT file (it has no @Participants line)")
-    candidates = [p for p in people if p.code == PARTICIPANT] or [p for p in people if p.role in PARTICIPANT_ROLES]
-    if len(candidates or people) > 1:
-        codes = ", ".join(person.code for person in people)
-        raise UserError(f"{path}: cannot tell which of {codes} is the participant. Give them the code PAR")
-    person = (candidates or people)[0]
+    participants = (
+        [person for person in people if person.code == PARTICIPANT]
+        or [person for person in people if person.role in PARTICIPANT_ROLES]
+        or [person for person in people if person.role != "Investigator"]
+    )
+    if not participants:
+        raise UserError(f"{path}: it has no participant. Give them the code PAR")
+    person, codes = participants[0], [person.code for person in participants]
 
     words: list[str] = []
     spans = []
     untimed = 0
-    for utterance in (u for u in utterances if u.participant == person.code):
+    for utterance in (u for u in utterances if u.participant in codes):
         said = spoken_words(utterance.audible or "")
-        marks = TIME_MARK.findall((utterance.tiers or {})[person.code])  # `time_marks` has only the first
+        marks = TIME_MARK.findall(
+            (utterance.tiers or {})[utterance.participant or ""]
+        )  # `time_marks` has only the first
         words += said
         spans += [(int(start) / 1000, int(end) / 1000) for start, end in marks]
         untimed += bool(said and not marks)
@@ -79,7 +85,7 @@ def parse_chat(path: Path) -> Chat:
         "label": person.group or "",
         "mmse": person.education or "",  # where DementiaBank puts it
     }
-    return Chat(" ".join(words), merged(spans), untimed, header)
+    return Chat(" ".join(words), merged(spans), untimed, len(participants), header)
 
 
 @cache

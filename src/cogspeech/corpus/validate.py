@@ -12,7 +12,7 @@ from cogspeech.corpus.folder import Entry, Folder, folded
 from cogspeech.corpus.probe import Probe, probe_all
 from cogspeech.corpus.records import Audio, Recording, Spans
 from cogspeech.corpus.tables import column_name
-from cogspeech.corpus.transcripts import read_spans, read_transcript
+from cogspeech.corpus.transcripts import read_chat, read_spans, read_transcript
 from cogspeech.errors import UserError, counted
 from cogspeech.store import Store
 
@@ -102,6 +102,11 @@ def to_recordings(entries: Sequence[Entry], folder: Folder, store: Store | None)
     recordings = [
         _recording(entry, folder, probe, span, given) for entry, probe, span in zip(entries, probes, spans, strict=True)
     ]
+    chats = [e.transcript for e in entries if e.transcript and e.transcript.suffix.lower() == ".cha" and not e.faults]
+    if shared := sum(read_chat(path).participants > 1 for path in chats):
+        folder.notes.append(
+            f"No PAR and several participants, whose words are all used: {counted(shared, 'CHAT transcript')}."
+        )
     if "speaker" not in given:
         folder.notes.append("No speakers are given, so each recording counts as a different person.")
     return recordings, probes

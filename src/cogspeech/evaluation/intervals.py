@@ -14,6 +14,7 @@ from cogspeech.params import Section
 DRAWS = 2000
 PRIOR_SPEAKERS = 0.5  # right, and as many wrong, in each class: Jeffreys' prior for its recall
 SIGNIFICANT = 0.05
+T_EXCESS = (1.96**2 + 1) / 4  # t's 97.5% point over the normal's is about 1 + this / degrees of freedom
 
 
 Rounded = Annotated[float, AfterValidator(lambda value: round(value, 5))]
@@ -66,11 +67,19 @@ class Sample:
         each = [metrics(truth, np.concatenate([run, extra]), weights, ranked) for run in np.concatenate(runs)]
         return {name: np.mean([values[name] for values in each], 0) for name in each[0]}
 
-    def _widened(self, draws: np.ndarray, estimate: float) -> np.ndarray:
-        """A number has no prior to widen it, so it gets what Student's t adds for a small sample."""
-        n = max(self.speaker_count, 2)
-        factor = np.sqrt((n + 1) / (n - 1)) * (1 + 1.21 / (n - 1)) if self.outputs == 1 else 1
-        return estimate + factor * (draws - estimate)
+    def _squared_errors(self, runs: np.ndarray) -> np.ndarray:
+        return ((runs[..., 0] - self.truth) ** 2).mean((0, 1))
+
+    def _widened(self, draws: np.ndarray, estimate: float, squared: np.ndarray) -> np.ndarray:
+        """A number has no prior to widen it, so it gets what Student's t adds for a small sample.
+
+        A few speakers make most of a squared error, so the sample's size is Kish's effective one.
+        """
+        if self.outputs > 1:
+            return draws
+        by_speaker = abs(np.bincount(np.unique(self.speakers, return_inverse=True)[1], squared)) + 1e-12
+        n = max(by_speaker.sum() ** 2 / (by_speaker**2).sum(), 2)
+        return estimate + np.sqrt((n + 1) / (n - 1)) * (1 + T_EXCESS / (n - 1)) * (draws - estimate)
 
     def _points(self, runs: np.ndarray) -> dict[str, np.ndarray]:
         """(seeds,) for each metric, averaged over the repeats."""
@@ -84,7 +93,7 @@ class Sample:
         for name, draws in self._draws(runs, 1, ranked).items():
             mean = float(by_seed[name].mean())
             if np.isfinite([mean, *draws]).all():
-                low, high = np.quantile(self._widened(draws, mean), [0.025, 0.975])
+                low, high = np.quantile(self._widened(draws, mean, self._squared_errors(runs)), [0.025, 0.975])
                 least, most = (-1, 1) if name == "r" else (0, np.inf)
                 several = len(by_seed[name]) > 1
                 scores[name] = Score(
@@ -102,7 +111,8 @@ class Sample:
         change = float(self._points(runs)[name].mean() - self._points(reference)[name].mean())
         if not np.isfinite(change):
             return None
-        draws = self._widened(self._draws(runs, 1, False)[name] - self._draws(reference, 2, False)[name], change)
+        draws = self._draws(runs, 1, False)[name] - self._draws(reference, 2, False)[name]
+        draws = self._widened(draws, change, self._squared_errors(runs) - self._squared_errors(reference))
         low, high = np.quantile(draws, [0.025, 0.975])
         tail = min((draws <= 0).sum(), (draws >= 0).sum())
         return Difference(

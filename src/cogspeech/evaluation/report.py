@@ -12,6 +12,7 @@ from cogspeech import pages
 from cogspeech.corpus.records import Corpus, Recording, load_corpus
 from cogspeech.evaluation import figures, tables
 from cogspeech.evaluation.curves import losses
+from cogspeech.evaluation.intervals import Score
 from cogspeech.evaluation.published import PUBLISHED
 from cogspeech.evaluation.results import PART_TITLES, SYNTHETIC, Results, is_control
 from cogspeech.evaluation.scored import Scored, from_feature
@@ -30,6 +31,11 @@ EXCERPT_WORDS = 40
 def _mean_and_spread(values: Sequence[float | None]) -> str:
     known = [value for value in values if value is not None]
     return f"{np.mean(known):.1f} ± {np.std(known, ddof=len(known) > 1):.1f}" if known else "-"
+
+
+def _unbroken(score: Score | None) -> str:
+    """A narrow cell may break before the interval, but not within it."""
+    return tables.with_interval(score).replace(" to ", "\N{NO-BREAK SPACE}to\N{NO-BREAK SPACE}")
 
 
 def cohort(corpus: Corpus) -> list[list[str]]:
@@ -122,7 +128,7 @@ def _part(name: str, scored: Scored, results: Results, corpus: Corpus, artifacts
         "table": tables.grid(results, part),
         "intervals": figures.intervals(results, part),
         "all_metrics": [["", *(tables.TITLES.get(name, name) for name in names)]]
-        + [[system, *(tables.with_interval(row.scores.get(m)) for m in names)] for system, row in part.rows.items()],
+        + [[system, *(_unbroken(row.scores.get(m)) for m in names)] for system, row in part.rows.items()],
         "figures": drawn,
         "group_metric": tables.TITLES.get(metric, metric),
         "groups": [["", *(f"{label} (n = {group.speakers})" for label, group in groups.items())]]

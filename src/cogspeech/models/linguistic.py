@@ -46,20 +46,23 @@ class AcousticRows(nn.Module):
 
     def __init__(self, features: int, quick: bool) -> None:
         super().__init__()
+        self.quick = quick
         channels, self.width = (2, 8) if quick else (16, 128)
         first, second = nn.Conv1d(ROWS, channels, 3, padding=1), nn.Conv1d(channels, channels, 3, padding=1)
         dense = nn.Linear(channels * (features // 2), self.width)
         self.layers = nn.Sequential(first, nn.ReLU(), second, nn.ReLU(), nn.MaxPool1d(2), nn.Flatten(), dense)
-        if quick:  # start as the rows' sum and its negative: random filters would cancel what the rows share
+        if quick:  # start as the rows' mean and its negative: random filters would cancel what the rows share
             for layer in (first, second, dense):
                 for parameter in layer.parameters():
                     parameter.data *= 0.01
-            first.weight.data[:, :, 1] += torch.tensor([[1.0], [-1.0]]) / 4
+            first.weight.data[:, :, 1] += torch.tensor([[2.0], [-2.0]])
             second.weight.data[:, :, 1] += torch.eye(channels)
 
     def forward(self, recordings: Sequence[Tensor]) -> Tensor:
         """Each (chunks, features) -> (batch, width)"""
-        rows, _ = pad([chunks[:ROWS] for chunks in recordings])
+        rows, real = pad([chunks[:ROWS] for chunks in recordings])
+        if self.quick:
+            rows = rows / real.sum(1)[:, None, None]
         return self.layers(functional.pad(rows, (0, 0, 0, ROWS - rows.shape[1])))
 
 

@@ -1,0 +1,1 @@
+"""cogspeech against the ordinary way of doing the same work, side by side. See docs/performance.md."""
