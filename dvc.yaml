@@ -46,6 +46,7 @@ stages:
         - src/cogspeech/features/feature.py
         - src/cogspeech/features/files.py
         - src/cogspeech/features/materialise.py
+        - src/cogspeech/features/source.py
         - src/cogspeech/kernels.py
         - src/cogspeech/pretrained.py
       outs:

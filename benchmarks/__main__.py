@@ -21,6 +21,7 @@ from cogspeech.corpus.audio import decode
 from cogspeech.corpus.tables import read_table
 from cogspeech.study import default_params
 from cogspeech.training.systems import QUICK
+from cogspeech.training.text import tokens
 
 RATE = 16_000
 EXTRACTION_MINUTES = 20
@@ -76,6 +77,10 @@ def accuracy(root: Path, reference: Path) -> str:
         heard[mode] = json.loads((root / "transcripts.json").read_text())
     runs["cogspeech"] = measure(["dvc", "repro", "extract@transcript"], study)
     heard["cogspeech"] = load_table("transcript", study).text
+    params = study / "params.yaml"
+    params.write_text(params.read_text().replace(default_params().transcript.model, "openai/whisper-base"))
+    runs["cogspeech with whisper-base"] = measure(["dvc", "repro", "extract@transcript"], study)
+    heard["cogspeech with whisper-base"] = load_table("transcript", study).text.map(lambda t: " ".join(tokens(t)))
     print(f"Word error rate on {minutes:.1f} min")
     for name, run in runs.items():
         error_rate = jiwer.wer(list(texts.values()), [heard[name][id] for id in texts])

@@ -72,7 +72,7 @@ class Lab:
             mock.patch.object(sys, "argv", ["cogspeech", *map(str, arguments)]),
         ):
             try:
-                cli.main()
+                cli.run()
             except SystemExit as stop:
                 return stop.code, out.getvalue(), err.getvalue()
 

@@ -1,6 +1,5 @@
 """The `cogspeech` command. Each command imports what it needs, so that --help is instant."""
 
-import io
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -34,13 +33,9 @@ def _tell(message: str) -> None:
 
 
 def _study() -> "Study":
-    from cogspeech.new_study import pinned_version
     from cogspeech.study import Study
 
-    study = Study.here()
-    if (pinned := pinned_version(study)) != __version__:
-        warn(f"this study's stages run cogspeech {pinned}, not {__version__}. See `cogspeech init --upgrade`.")
-    return study
+    return Study.here()
 
 
 def _mapping(pairs: list[str] | None) -> dict[str, str]:
@@ -237,8 +232,6 @@ def forget(
     print(upkeep.what_remains(ids))
 
 
-def main() -> None:
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(encoding="utf-8")  # a CSV does not depend on the locale
+def run() -> None:
     with reported():
-        app()
+        app(prog_name="cogspeech")

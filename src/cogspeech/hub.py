@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -73,21 +74,24 @@ def config(checkpoint: str, param: str) -> dict[str, Any]:
     return dict(json.loads(_config_file(checkpoint, param).read_bytes()))
 
 
-def folder(checkpoint: str, param: str) -> Path:
-    """The checkpoint's files, downloaded if need be."""
+def _has(path: Path, patterns: Sequence[str]) -> bool:
+    return any(any(path.glob(pattern)) for pattern in patterns)
+
+
+def folder(checkpoint: str, param: str, needs: Sequence[str] = WEIGHT_FILES) -> Path:
+    """The checkpoint's folder, with a file that fits one of `needs`. It is downloaded if there is none."""
     name, pin = _split(resolve(checkpoint, param))
     path = _config_file(f"{name}@{pin}", param).parent
-    if Path(name).is_dir() or any(any(path.glob(pattern)) for pattern in WEIGHT_FILES):
-        return path
-    from huggingface_hub import snapshot_download
+    if not (Path(name).is_dir() or _has(path, needs)):
+        from huggingface_hub import snapshot_download
 
-    try:
-        # Weights come last, so that having them means having the rest.
-        snapshot_download(name, revision=pin, allow_patterns=SMALL_FILES)
-        for pattern in WEIGHT_FILES:
-            snapshot_download(name, revision=pin, allow_patterns=pattern)
-            if any(path.glob(pattern)):
-                return path
-    except Exception as error:
-        raise _unavailable(checkpoint, param, error) from None
-    raise _unavailable(checkpoint, param, "it has no PyTorch weights")
+        try:
+            snapshot_download(name, revision=pin, allow_patterns=SMALL_FILES)
+            for pattern in WEIGHT_FILES:
+                if not _has(path, needs):
+                    snapshot_download(name, revision=pin, allow_patterns=pattern)
+        except Exception as error:
+            raise _unavailable(checkpoint, param, error) from None
+    if not _has(path, needs):
+        raise _unavailable(checkpoint, param, f"it has no {' or '.join(needs)}")
+    return path

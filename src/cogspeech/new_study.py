@@ -5,17 +5,16 @@ an upgrade or an edit changes its code.
 """
 
 import json
-import re
 import shutil
 import subprocess
 from pathlib import Path
 
 from cogspeech import __version__
 from cogspeech.errors import UserError, listing
+from cogspeech.pinning import SOURCE, pinned_version
 from cogspeech.store import PACKAGE
-from cogspeech.study import Study, template_root
+from cogspeech.study import template_root
 
-SOURCE = "src/cogspeech"
 CODE = ("dvc.yaml", "constraints.txt", "stages", SOURCE)  # what an upgrade replaces
 OWN = ("params.yaml", ".gitignore", ".dvcignore", ".dvc/config", ".dvc/.gitignore", "data/demo")
 
@@ -35,12 +34,6 @@ def _copy(names: tuple[str, ...], folder: Path) -> None:
             shutil.copytree(source, folder / name, ignore=shutil.ignore_patterns("__pycache__", "template"))
         else:
             shutil.copyfile(source, folder / name)
-
-
-def pinned_version(study: Study) -> str | None:
-    path = study.root / SOURCE / "__init__.py"
-    found = path.is_file() and re.search(r'__version__ = "(.*)"', path.read_text(encoding="utf-8"))
-    return found[1] if found else None
 
 
 def create(folder: Path, corpus: Path | None) -> str:
@@ -64,8 +57,7 @@ def create(folder: Path, corpus: Path | None) -> str:
 
 
 def upgrade(folder: Path) -> str:
-    study = Study(folder.resolve())
-    if not (before := pinned_version(study)) or study.root / SOURCE == PACKAGE.resolve():
+    if not (before := pinned_version(folder)) or PACKAGE.samefile(folder / SOURCE):
         raise UserError(f"{folder} is not a study that `cogspeech init` made.")
     if edited := _git(folder, "status", "--porcelain", "--", *CODE).stdout.splitlines():
         raise listing("an upgrade would overwrite changes that are not committed", edited, "Commit them first.")

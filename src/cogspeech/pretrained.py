@@ -8,6 +8,10 @@ from cogspeech import hub
 from cogspeech.errors import UserError
 
 UNUSED_WEIGHTS = ("masked_spec_embed", "pooler.", "audio_projection.")
+FILES = {
+    "AutoTokenizer": ["tokenizer.json", "vocab.*", "*.model"],  # without them, every word would be unknown
+    "AutoFeatureExtractor": ["preprocessor_config.json", "processor_config.json"],
+}
 
 
 def load(class_name: str, checkpoint: str, param: str, **options: Any) -> Any:
@@ -16,7 +20,7 @@ def load(class_name: str, checkpoint: str, param: str, **options: Any) -> Any:
 
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
-    folder = hub.folder(checkpoint, param)
+    folder = hub.folder(checkpoint, param, FILES.get(class_name, hub.WEIGHT_FILES))
     try:
         return getattr(transformers, class_name).from_pretrained(folder, **options)
     except Exception as error:  # each file format has errors of its own

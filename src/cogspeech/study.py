@@ -8,6 +8,7 @@ from typing import Any
 
 from cogspeech.errors import UserError
 from cogspeech.params import Params, load_params
+from cogspeech.pinning import study_root
 from cogspeech.store import PACKAGE, Store, write_atomically
 
 
@@ -76,11 +77,8 @@ class Study:
 
     @classmethod
     def around(cls, folder: Path) -> "Study | None":
-        folder = folder.resolve()
-        for root in (folder, *folder.parents):
-            if (root / "params.yaml").is_file() and (root / "stages" / "ingest.py").is_file():
-                return cls(root)
-        return None
+        root = study_root(folder)
+        return cls(root) if root else None
 
     @classmethod
     def here(cls) -> "Study":

@@ -86,3 +86,11 @@ def test_every_real_container_decodes_and_none_passes_when_halved(tmp_path):
         assert fault(path) is None, path
         (tmp_path / path.name).write_bytes(path.read_bytes()[: path.stat().st_size // 2])
         assert "cut off" in fault(tmp_path / path.name), path
+
+
+def test_padding_after_a_whole_mp3_is_not_damage(tmp_path):
+    path = write_audio(tmp_path / "a.mp3", voice(0, 3))
+    expected, _ = decode(path, None)
+    path.write_bytes(path.read_bytes() + b"LYRICSBEGIN" + b"words " * 50)
+    assert fault(path) is None
+    np.testing.assert_array_equal(decode(path, None)[0], expected)

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from cogspeech.corpus.transcripts import merged, read_chat, read_spans, read_transcript
 from cogspeech.errors import UserError
-from tests.sounds import REAL_SPEECH, needs_real_speech
+from tests.sounds import REAL_SPEECH, needs_real_speech, read, voice, write_audio
 
 
 def chat(lines, group="ProbableAD", age="77;", sex="female", mmse="19"):
@@ -42,8 +42,18 @@ def test_the_text_is_what_the_participant_said(tmp_path, said, words):
 def test_every_time_mark_of_the_participant_counts(tmp_path):
     lines = "*INV:\tgo . {0_900}\n*PAR:\tone {1000_2000}\n\ttwo . {2500_3000}\n*PAR:\tthree . {2900_4000}"
     assert read_spans(written(tmp_path, chat(lines))) == ((1, 2), (2.5, 4))
-    with pytest.raises(UserError, match="1 of the participant's utterances have no time mark"):
-        read_spans(written(tmp_path, chat(lines + "\n*PAR:\tfour ."), "b.cha"))
+    with pytest.raises(UserError, match="have no time marks"):
+        read_spans(written(tmp_path, chat("*PAR:\tfour ."), "b.cha"))
+
+
+def test_untimed_lines_and_several_participants_are_counted(tmp_path):
+    write_audio(tmp_path / "a.wav", voice(0))
+    text = chat("*PAR:\tone . {0_900}\n*INV:\ttwo .").replace("PAR", "AAA").replace("Investigator", "Participant")
+    written(tmp_path, text)
+    (tmp_path / "manifest.csv").write_text("path,transcript,speaker\na.wav,a.cha,a\n")
+    corpus = read(tmp_path, participant_only=True)
+    assert corpus.recordings[0].transcript == "one two"
+    assert [note.rpartition(": ")[2] for note in corpus.notes] == ["1 CHAT transcript.", "1 utterance."]
 
 
 def test_chat_saved_as_txt_keeps_its_header_out_of_the_text(tmp_path):

@@ -5,7 +5,7 @@ import transformers
 from cogspeech import pretrained
 from cogspeech.errors import UserError
 from cogspeech.models import encoders
-from cogspeech.training.checkpoints import load_encoder
+from cogspeech.training.checkpoints import load_encoder, tokenise
 from tests import checkpoints
 
 
@@ -63,3 +63,9 @@ def test_recomputing_a_long_recordings_activations_gives_the_same_gradients(tiny
         monkeypatch.setattr(encoders, "CHUNKS_IN_MEMORY", limit)
         gradients.append(torch.autograd.grad(encoder([chunks])[0].sin().sum(), list(encoder.parameters())))
     torch.testing.assert_close(*gradients)
+
+
+def test_a_checkpoint_without_its_vocabulary_is_refused(tiny, tmp_path):
+    pretrained.load_weights("AutoModel", tiny["text.model"], "").save_pretrained(tmp_path)
+    with pytest.raises(UserError, match=r"it has no tokenizer\.json"):
+        tokenise(str(tmp_path), "the boy")

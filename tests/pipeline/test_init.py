@@ -28,7 +28,8 @@ def test_an_upgrade_replaces_the_code_and_keeps_the_params(lab):
     init = lab.root / "src" / "cogspeech" / "__init__.py"
     current, params = init.read_text(), (lab.root / "params.yaml").read_text()
     init.write_text('__version__ = "0.0.1"\n')
-    assert "stages run cogspeech 0.0.1" in lab.cli("cache", "info")[2]
+    warning, version = lab.shell("cogspeech", "--version").splitlines()
+    assert ("this study runs cogspeech 0.0.1" in warning, version) == (True, "0.0.1")
     assert "not committed" in lab.cli("init", "--upgrade", ".")[0]
     lab.commit()
     assert "Upgraded from 0.0.1" in lab.cli("init", "--upgrade", ".")[1]

@@ -11,6 +11,7 @@ import soxr
 from cogspeech.corpus.records import Spans
 
 BLOCK_SAMPLES = 1 << 16
+STRAY_MP3_PACKETS = 2  # tags and padding at the ends of a whole file reach the decoder as bad packets
 
 
 class AudioError(Exception):
@@ -39,8 +40,16 @@ def mono_blocks(container: av.container.InputContainer, channel: int | None) -> 
                 raise AudioError(f"corpus.channel is {channel}, but the file has only {samples.shape[1]}")
             yield samples.mean(axis=1) if channel is None else samples[:, channel - 1], block.sample_rate
 
-    for frame in container.decode(stream):
-        yield from converted(frame)
+    stray = 0
+    for packet in container.demux(stream):
+        try:
+            frames = packet.decode()
+        except av.InvalidDataError:
+            frames, stray = [], stray + 1
+            if container.format.name != "mp3" or stray > STRAY_MP3_PACKETS:
+                raise
+        for frame in frames:
+            yield from converted(frame)
     yield from converted(None)
 
 

@@ -110,8 +110,8 @@ def read_transcript(path: Path) -> str:
 def read_spans(path: Path) -> Spans:
     """When the participant speaks, from a CHAT file or a table of speaker, begin and end in milliseconds."""
     if path.suffix.lower() == ".cha":
-        if untimed := read_chat(path).untimed:
-            raise UserError(f"{path}: {untimed} of the participant's utterances have no time mark")
+        if not read_chat(path).spans:
+            raise UserError(f"{path}: the participant's lines have no time marks, which corpus.participant_only needs")
         return read_chat(path).spans
     turns: dict[bool, list[tuple[float, float]]] = {True: [], False: []}
     for row in read_table(path, ["speaker", "begin", "end"]):

@@ -4,6 +4,7 @@ import os
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 from cogspeech.corpus import values
@@ -29,10 +30,16 @@ def _attempt(entry: Entry, parse: Callable[..., Any], *arguments: Any) -> Any:
     return None
 
 
+def _is_chat(path: Path | None) -> bool:
+    return path is not None and path.suffix.lower() == ".cha"
+
+
+def _timing_file(entry: Entry) -> Path | None:
+    return entry.segmentation or (entry.transcript if _is_chat(entry.transcript) else None)
+
+
 def _spans(entry: Entry) -> Spans:
-    is_chat = entry.transcript is not None and entry.transcript.suffix.lower() == ".cha"
-    source = entry.segmentation or (entry.transcript if is_chat else None)
-    if source is None:
+    if (source := _timing_file(entry)) is None:
         raise ValueError("corpus.participant_only needs a CHAT transcript or a segmentation file")
     return read_spans(source)
 
@@ -102,11 +109,14 @@ def to_recordings(entries: Sequence[Entry], folder: Folder, store: Store | None)
     recordings = [
         _recording(entry, folder, probe, span, given) for entry, probe, span in zip(entries, probes, spans, strict=True)
     ]
-    chats = [e.transcript for e in entries if e.transcript and e.transcript.suffix.lower() == ".cha" and not e.faults]
+    chats = [e.transcript for e in entries if e.transcript and _is_chat(e.transcript) and not e.faults]
     if shared := sum(read_chat(path).participants > 1 for path in chats):
         folder.notes.append(
             f"No PAR and several participants, whose words are all used: {counted(shared, 'CHAT transcript')}."
         )
+    timed = [_timing_file(entry) for entry in entries if params.participant_only and not entry.faults]
+    if untimed := sum(read_chat(path).untimed for path in timed if path and _is_chat(path)):
+        folder.notes.append(f"Not heard, for having no time mark: {counted(untimed, 'utterance')}.")
     if "speaker" not in given:
         folder.notes.append("No speakers are given, so each recording counts as a different person.")
     return recordings, probes

@@ -133,7 +133,7 @@ def _part(name: str, scored: Scored, results: Results, corpus: Corpus, artifacts
         "group_metric": tables.TITLES.get(metric, metric),
         "groups": [["", *(f"{label} (n = {group.speakers})" for label, group in groups.items())]]
         + [[s, *(tables.with_interval(g.scores.get(metric)) for g in part.rows[s].groups.values())] for s in systems],
-        "errors": _errors(scored, systems, corpus, artifacts) if systems else [],
+        "errors": _errors(scored, [name for name in systems if name in SYSTEMS], corpus, artifacts) if systems else [],
     }
 
 

@@ -5,8 +5,8 @@ from functools import cache
 import numpy as np
 import opensmile
 
-from cogspeech.features.extractors import Source
 from cogspeech.features.feature import Feature, Machine, Settings
+from cogspeech.features.source import Source
 
 LARGEST_SAMPLE = 32_767 / 32_768  # openSMILE casts to 16 bits, where 1.0 would wrap round to -1.0
 

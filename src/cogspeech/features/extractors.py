@@ -1,19 +1,15 @@
 """The table of extractors, and running one over a corpus."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from cogspeech import hub
 from cogspeech.corpus.records import Audio
 from cogspeech.features.feature import Settings
 from cogspeech.features.materialise import Extractor, Job, Tally, materialise
+from cogspeech.features.source import Source
 from cogspeech.params import Params
-from cogspeech.store import Store, file_digest
-
-if TYPE_CHECKING:
-    import numpy as np
+from cogspeech.store import Store
 
 
 def _extractor(name: str, libraries: str, sources: str = "", param: str | None = None) -> Extractor:
@@ -21,7 +17,7 @@ def _extractor(name: str, libraries: str, sources: str = "", param: str | None =
         name,
         f"features.{name}:compute",
         ("av", "soxr", "numpy", *libraries.split()),
-        ("corpus/audio.py", f"features/{name}.py", *sources.split()),
+        ("corpus/audio.py", "features/source.py", f"features/{name}.py", *sources.split()),
         param,
     )
 
@@ -36,19 +32,6 @@ EXTRACTORS = {
     "egemaps": _extractor("egemaps", "opensmile"),
 }
 ENGLISH_MODELS = ("facebook/wav2vec2-base-960h",)
-
-
-@dataclass(frozen=True)
-class Source:
-    path: Path
-    audio: Audio
-
-    def decode(self, sample_rate: int | None) -> tuple["np.ndarray", int]:
-        from cogspeech.corpus.audio import AudioError, decode
-
-        if file_digest(self.path) != self.audio.sha256:
-            raise AudioError(f"{self.path} has changed since it was checked; run `dvc repro` again")
-        return decode(self.path, sample_rate, self.audio.channel, self.audio.spans)
 
 
 def settings_of(name: str, params: Params) -> Settings:

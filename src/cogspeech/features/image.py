@@ -4,8 +4,8 @@ import numpy as np
 from PIL import Image
 from scipy.signal import savgol_filter
 
-from cogspeech.features.extractors import Source
 from cogspeech.features.feature import Feature, Machine, Settings
+from cogspeech.features.source import Source
 from cogspeech.features.spectrogram import decibels, mel_power
 
 # The defaults of librosa's `power_to_db` and `feature.delta`, whose modules take seconds to import.

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from cogspeech.features.extractors import Source
 from cogspeech.features.feature import Feature, Machine, Settings
+from cogspeech.features.source import Source
 from cogspeech.features.spectrogram import decibels, mel_power
 
 SAMPLE_RATE = 48_000

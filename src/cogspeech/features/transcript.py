@@ -3,8 +3,9 @@
 import torch
 
 from cogspeech.features.asr import SAMPLE_RATE, ctc, whisper
-from cogspeech.features.extractors import Source, is_whisper
+from cogspeech.features.extractors import is_whisper
 from cogspeech.features.feature import Feature, Machine, Settings
+from cogspeech.features.source import Source
 from cogspeech.hardware import torch_threads
 
 

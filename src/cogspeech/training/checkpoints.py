@@ -11,6 +11,7 @@ from cogspeech.errors import UserError
 from cogspeech.models.encoders import ImageEncoder, SpectrogramEncoder, TextEncoder
 
 TOKEN_LIMIT = 512
+SCALING_FILE = "preprocessor_config.json"
 
 
 @lru_cache(maxsize=2)
@@ -28,10 +29,7 @@ def tokenise(checkpoint: str, text: str) -> tuple[list[int], bool]:
 
 def _swin(checkpoint: str, param: str) -> ImageEncoder:
     model = pretrained.load_weights("SwinModel", checkpoint, param)
-    path = hub.folder(checkpoint, param) / "preprocessor_config.json"
-    if not path.is_file():
-        raise UserError(f"{checkpoint} has no {path.name}, which says how to scale its input. Set {param} to another.")
-    scaling = json.loads(path.read_bytes())
+    scaling = json.loads((hub.folder(checkpoint, param, [SCALING_FILE]) / SCALING_FILE).read_bytes())
     return ImageEncoder(model, scaling["image_mean"], scaling["image_std"])
 
 

@@ -1,12 +1,14 @@
 """ADReSSo 2021: diagnosis/train/audio/{ad,cn}/adrso001.wav and test-dist/audio/adrsdt1.wav."""
 
 import re
+from dataclasses import replace
 from pathlib import Path
 
 from cogspeech.corpus.folder import AUDIO_SUFFIXES, Entry, Folder, audio_entry, stem, translated
 
 LABELS = {"cn": "control", "ad": "ad", "probablead": "ad"}
 OTHER_TASK = "progression"
+PERSON_COLUMNS = ("id", "speaker", "age", "sex")
 
 
 def _recordings(folder: Folder) -> list[Path]:
@@ -32,7 +34,11 @@ def read(folder: Folder) -> list[Entry]:
     tables = []
     for rows in folder.tables(skip=["segmentation", OTHER_TASK]).values():
         if "speaker" in rows[0].cells:  # dx-mmse.csv, which also lists the test set under other names
-            rows = [row for row in rows if stem(row.cells["id"]) in present]
+            rows = [
+                replace(row, cells={column: cell for column, cell in row.cells.items() if column in PERSON_COLUMNS})
+                for row in rows
+                if stem(row.cells["id"]) in present
+            ]
         tables.append(translated(rows, "label", LABELS))
     entries = folder.join(entries, tables)
     if any("speaker" in entry.cells for entry in entries):

@@ -1,0 +1,24 @@
+"""A recording as an extractor hears it."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from cogspeech.corpus.records import Audio
+from cogspeech.store import file_digest
+
+if TYPE_CHECKING:
+    import numpy as np
+
+
+@dataclass(frozen=True)
+class Source:
+    path: Path
+    audio: Audio
+
+    def decode(self, sample_rate: int | None) -> tuple["np.ndarray", int]:
+        from cogspeech.corpus.audio import AudioError, decode
+
+        if file_digest(self.path) != self.audio.sha256:
+            raise AudioError(f"{self.path} has changed since it was checked; run `dvc repro` again")
+        return decode(self.path, sample_rate, self.audio.channel, self.audio.spans)
