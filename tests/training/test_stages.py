@@ -6,6 +6,7 @@ from safetensors.numpy import load_file
 
 from cogspeech.features.files import read_feature
 from cogspeech.training import frozen, neural
+from cogspeech.training.fits import run_fit
 from cogspeech.training.systems import SYSTEMS
 from tests.lab import EXTRACTION, STAGES, tallies
 from tests.planted import AFTER_EXTRACTION, features, plant, recording
@@ -131,3 +132,20 @@ def test_params_that_cannot_work_stop_the_run_before_extraction(lab, changes, me
     with pytest.raises(SystemExit, match=message):
         lab.with_corpus(without=["transcript"]).set(changes).run(STAGES)
     assert not (lab.artifacts.root / "features").exists()
+
+
+def test_fits_spread_over_every_device(planted, monkeypatch):
+    used = []
+
+    def on_the_cpu(fit, code, device, threads):
+        used.append(device)
+        run_fit(fit, code, "cpu", threads)
+
+    monkeypatch.setattr("cogspeech.hardware.devices", lambda: ["cuda:0", "cuda:1"])
+    monkeypatch.setattr("cogspeech.training.train.run_fit", on_the_cpu)
+    monkeypatch.setattr("cogspeech.training.train.run_all", lambda _, work, tasks, workers: [work(*t) for t in tasks])
+    with monkeypatch.context() as patch:
+        patch.setattr("cogspeech.hardware.devices", lambda: ["cpu"])
+        planted.set({"systems": ["words"], "train.seeds": 2}).run(["embed@text", "split", "plan"])
+    assert planted.run(["train@words"]) == "words: 6 fitted, 0 reused\n"
+    assert sorted(used) == ["cuda:0"] * 3 + ["cuda:1"] * 3
