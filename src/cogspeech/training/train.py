@@ -71,7 +71,9 @@ def train_system(system: str, artifacts: Artifacts) -> str:
     folder.mkdir(parents=True, exist_ok=True)
     if plan.spec is None:
         remove_all_but(folder, [])
-        return f"{system}: left out, since {plan.left_out}" if plan.left_out else f"{system}: not in systems"
+        why = f"{system}: left out, since {plan.left_out}" if plan.left_out else f"{system}: not in systems"
+        write_text(folder / "not-trained.txt", why + "\n")  # DVC would warn of an empty folder
+        return why
 
     fits, code = fits_of(plan, artifacts), training_code(plan.spec)
     kept = [fit for fit in fits if fit.weights_path]
