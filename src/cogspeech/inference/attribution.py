@@ -1,4 +1,4 @@
-"""Integrated gradients from a neutral recording to this one, for every input of a system."""
+"""Integrated gradients from a blank recording to this one, for every input of a system."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
