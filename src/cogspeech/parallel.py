@@ -70,8 +70,8 @@ def _cluster() -> Iterator[None]:
 
 
 @contextmanager
-def progress(title: str, total: float) -> Iterator[Callable[[float], None]]:
-    """Yields the function that advances the bar. There is no bar outside a terminal."""
+def progress(title: str, total: float | None = None) -> Iterator[Callable[[float], None]]:
+    """Yields the function that advances the bar, which without a total only pulses. There is none off a terminal."""
     if not sys.stderr.isatty():
         yield lambda amount: None
         return

@@ -60,7 +60,7 @@ def test_recomputing_a_long_recordings_activations_gives_the_same_gradients(tiny
     encoder, chunks = load_encoder("mel", tiny["encoders.image"], "", "cpu"), torch.randn(3, 1001, 64)
     gradients = []
     for limit in (64, 2):
-        monkeypatch.setattr(encoders, "CHUNKS_IN_MEMORY", limit)
+        monkeypatch.setattr(encoders, "CPU_CHUNKS", (8, limit))
         gradients.append(torch.autograd.grad(encoder([chunks])[0].sin().sum(), list(encoder.parameters())))
     torch.testing.assert_close(*gradients)
 

@@ -18,6 +18,7 @@ from cogspeech.inference.cohort import Cohort
 from cogspeech.inference.model import Model, not_predicted
 from cogspeech.inference.system import SavedSystem
 from cogspeech.inference.workspace import Workspace, workspace
+from cogspeech.parallel import progress
 from cogspeech.training.inputs import text_of
 from cogspeech.training.sound import CHUNK_STEP
 from cogspeech.training.text import MEASURES
@@ -123,7 +124,8 @@ def explain(model: Model, cohort: Cohort) -> Explanation:
         else:
             from cogspeech.inference.attribution import attribute
 
-            attribution = attribute(system, values, towards)
+            with progress("integrated gradients (minutes on a CPU)"):
+                attribution = attribute(system, values, towards)
             parts, start, end = attribution.by_input, attribution.start, attribution.end
 
         names: dict[str, Sequence[str]] = {"measures": MEASURES}

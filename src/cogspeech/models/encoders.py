@@ -13,8 +13,8 @@ from cogspeech.models.layers import pad, stack
 FOLDED_SIZE = 256
 FOLDS = 4  # 1024 frames of 64 bands lie as four strips of 256
 DARKEST_DB, BRIGHTEST_DB = -80, 20
-CHUNKS_AT_ONCE = 8
-CHUNKS_IN_MEMORY = 64  # past this, activations are recomputed, so a long recording fits
+# At once, and in all before activations (250 MB a chunk in float32) are recomputed so that a long recording fits.
+CPU_CHUNKS, GPU_CHUNKS = (8, 16), (64, 64)
 PACKABLE = ("bert", "roberta", "xlm-roberta")
 
 
@@ -105,8 +105,8 @@ class SpectrogramEncoder(nn.Module):
 
     def forward(self, recordings: Sequence[Tensor]) -> Sequence[Tensor]:
         chunks = torch.cat(list(recordings))
-        recompute = torch.is_grad_enabled() and len(chunks) > CHUNKS_IN_MEMORY
-        at_once = CHUNKS_AT_ONCE if chunks.is_cpu else CHUNKS_IN_MEMORY
+        at_once, in_memory = CPU_CHUNKS if chunks.is_cpu else GPU_CHUNKS
+        recompute = torch.is_grad_enabled() and len(chunks) > in_memory
         pooled = [
             checkpoint(self._pooled, group, use_reentrant=False) if recompute else self._pooled(group)
             for group in chunks.split(at_once)
