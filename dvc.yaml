@@ -40,6 +40,7 @@ stages:
         - constraints.txt
         - stages/extract.py
         - src/cogspeech/corpus/audio.py
+        - src/cogspeech/corpus/repairs.py
         - src/cogspeech/features/${key}.py
         - src/cogspeech/features/${item}
         - src/cogspeech/features/extractors.py

@@ -2,12 +2,14 @@
 
 import csv
 import os
+from functools import cache
 from pathlib import Path
 
 import av
 import numpy as np
 import pytest
 import soundfile
+import soxr
 
 from cogspeech.corpus.ingest import read_corpus
 from cogspeech.study import default_params
@@ -27,6 +29,24 @@ def voice(seed, seconds=1.5, rate=RATE, noise=0.002):
     buzz = sum(np.sin(2 * np.pi * k * pitch) * rng.uniform(0.3, 1) / k for k in range(1, 12))
     bursts = np.sin(2 * np.pi * (1.3 * time + rng.random())).clip(0) ** 0.5
     return (0.2 * buzz * bursts + noise * rng.normal(size=len(time))).astype(np.float32)
+
+
+@cache
+def _demo(number, rate):
+    samples, own_rate = soundfile.read(
+        REPOSITORY / "data" / "demo" / "audio" / f"demo{number:02}.opus", dtype="float32"
+    )
+    return soxr.resample(samples, own_rate, rate)
+
+
+def speech(number=1, seconds=4, rate=RATE):
+    """The start of one of the demo's recordings."""
+    return _demo(number, rate)[: int(seconds * rate)].copy()
+
+
+def vowel(index, seconds=2):
+    time = np.arange(seconds * RATE) / RATE
+    return sum(0.1 * np.sin(2 * np.pi * k * (110 + 9 * index) * time) / k for k in range(1, 9))
 
 
 def write_audio(path, samples, rate=RATE, codec=None):

@@ -62,7 +62,7 @@ def test_a_video_gives_its_sound(tmp_path, with_sound):
 
 def test_a_recording_past_the_limit_is_refused_undecoded(tmp_path, monkeypatch):
     soundfile.write(tmp_path / "a.wav", np.zeros(7300 * 100, np.int16), 100)
-    monkeypatch.setattr("cogspeech.corpus.audio.mono_blocks", lambda *_: pytest.fail("decoded"))
+    monkeypatch.setattr("cogspeech.corpus.measure.channel_blocks", lambda *_: pytest.fail("decoded"))
     assert fault(tmp_path / "a.wav") == "longer than the limit of 2 hours"
 
 

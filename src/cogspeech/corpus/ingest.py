@@ -7,7 +7,7 @@ from pathlib import Path
 from cogspeech.corpus import validate
 from cogspeech.corpus.folder import Entry, Folder, folded
 from cogspeech.corpus.layouts import LAYOUTS, manifest, recognise
-from cogspeech.corpus.records import Corpus
+from cogspeech.corpus.records import Corpus, is_speech
 from cogspeech.errors import UserError, counted, listing
 from cogspeech.params import CorpusParams
 from cogspeech.spreadsheet import to_csv
@@ -68,6 +68,8 @@ def read_corpus(root: Path, params: CorpusParams, folds: int, store: Store | Non
     found = [entry for entry in entries if entry.audio]
     recordings, probes = validate.to_recordings(found, folder, store)
     validate.check_across(found, recordings, probes, folder)
+    if is_speech([recording.audio for recording, probe in zip(recordings, probes, strict=True) if not probe.fault]):
+        validate.refuse_speechless(found, recordings)
     recordings, classes = validate.with_targets(found, recordings, folder, params.classes or LAYOUTS[layout].classes)
     folder.faults += validate.too_few_speakers(recordings, classes, folds)
 

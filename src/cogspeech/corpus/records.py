@@ -1,5 +1,6 @@
 """The validated corpus, and its files under artifacts/corpus."""
 
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
@@ -7,6 +8,9 @@ from typing import Any
 from cogspeech.study import read_json, write_json
 
 Spans = tuple[tuple[float, float], ...]  # (start_s, end_s), in order and apart
+SHORTEST_S = 0.5
+LONGEST_S = 2 * 3600
+TOO_LONG = f"longer than the limit of {LONGEST_S // 3600} hours"
 
 
 @dataclass(frozen=True)
@@ -20,6 +24,14 @@ class Audio:
     channel: int | None = None
     spans: Spans | None = None
     samples_sha256: str = ""  # of the decoded sound
+    repairs: dict[str, float] = field(default_factory=dict)  # the arguments of `repairs.repaired`
+    speech: str = "unclear"  # "clear", "unclear" or "none", as `voice.speech_in` hears it
+    has_pause: bool = True
+
+
+def is_speech(audios: Sequence[Audio]) -> bool:
+    """Whether these are recordings of talk, and not of held vowels, coughs or the like."""
+    return 2 * sum(audio.speech == "clear" for audio in audios) >= max(1, len(audios))
 
 
 @dataclass(frozen=True)
@@ -47,6 +59,10 @@ class Corpus:
 
     def labelled(self, split: str) -> list[Recording]:
         return [r for r in self.recordings if r.split == split and r.target is not None]
+
+    @property
+    def is_speech(self) -> bool:
+        return is_speech([recording.audio for recording in self.recordings])
 
     def audio_choices(self) -> dict[str, Any]:
         """As the corpus params that would give them."""

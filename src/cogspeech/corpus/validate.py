@@ -17,6 +17,13 @@ from cogspeech.corpus.transcripts import read_chat, read_spans, read_transcript
 from cogspeech.errors import UserError, counted
 from cogspeech.store import Store
 
+PROBED = ("sha256", "duration_s", "samples_sha256", "repairs", "speech", "has_pause")
+REPAIRS = {
+    "offset": "A DC offset was removed",
+    "hum_hz": "Mains hum was removed",
+    "gain": "Amplified, being very quiet",
+}
+NO_SPEECH = "no speech is heard in it, only noise, a tone or music. Check the file, and corpus.channel"
 FORMAT_GAP = 0.25  # of a class's recordings
 
 
@@ -56,9 +63,10 @@ def _recording(entry: Entry, folder: Folder, probe: Probe, spans: Spans | None, 
     path = os.path.relpath(entry.audio or folder.root, folder.root).replace(os.sep, "/")
     text = None if values.is_missing(cells["transcript"]) else " ".join(cells["transcript"].split())
     target = column_name(params.target)
+    heard = {name: getattr(probe, name) for name in PROBED}
     return Recording(
         id=_attempt(entry, values.recording_id, cells["id"]) or cells["id"],
-        audio=Audio(path, probe.sha256, probe.duration_s, language, params.channel, spans, probe.samples_sha256),
+        audio=Audio(path, language=language, channel=params.channel, spans=spans, **heard),
         speaker=folded(cells["speaker"] if "speaker" in given else cells["id"]),
         split=_attempt(entry, values.split, cells["split"]) if "split" in given else "train",
         label=None if values.is_missing(cells["label"]) else " ".join(folded(cells["label"]).split()),
@@ -117,9 +125,18 @@ def to_recordings(entries: Sequence[Entry], folder: Folder, store: Store | None)
     timed = [_timing_file(entry) for entry in entries if params.participant_only and not entry.faults]
     if untimed := sum(read_chat(path).untimed for path in timed if path and _is_chat(path)):
         folder.notes.append(f"Not heard, for having no time mark: {counted(untimed, 'utterance')}.")
+    for repair, told in REPAIRS.items():
+        if count := sum(repair in probe.repairs for probe in probes):
+            folder.notes.append(f"{told}: {counted(count, 'recording')}.")
     if "speaker" not in given:
         folder.notes.append("No speakers are given, so each recording counts as a different person.")
     return recordings, probes
+
+
+def refuse_speechless(entries: Sequence[Entry], recordings: Sequence[Recording]) -> None:
+    for entry, recording in zip(entries, recordings, strict=True):
+        if recording.audio.speech == "none":
+            entry.faults.append(f"{entry.audio}: {NO_SPEECH}")
 
 
 def with_targets(

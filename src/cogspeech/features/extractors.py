@@ -17,7 +17,7 @@ def _extractor(name: str, libraries: str, sources: str = "", param: str | None =
         name,
         f"features.{name}:compute",
         ("av", "soxr", "numpy", *libraries.split()),
-        ("corpus/audio.py", "features/source.py", f"features/{name}.py", *sources.split()),
+        ("corpus/audio.py", "corpus/repairs.py", "features/source.py", f"features/{name}.py", *sources.split()),
         param,
     )
 
@@ -57,6 +57,12 @@ def unrecognised_languages(settings: Settings, audios: Mapping[str, Audio]) -> l
     return others
 
 
+def content_of(name: str, audio: Audio) -> list[object]:
+    """What identifies the sound in a feature's key."""
+    content: list[object] = [audio.sha256, audio.channel, audio.spans, audio.language if name == "transcript" else None]
+    return [*content, audio.repairs] if audio.repairs else content
+
+
 def extract(
     name: str, settings: Settings, audios: Mapping[str, Audio], corpus_root: Path, folder: Path, store: Store
 ) -> Tally:
@@ -67,7 +73,7 @@ def extract(
         Job(
             id,
             audio.sha256,
-            content=[audio.sha256, audio.channel, audio.spans, audio.language if name == "transcript" else None],
+            content=content_of(name, audio),
             source=Source((corpus_root / audio.path).absolute(), audio),
             cost=audio.duration_s,
         )

@@ -18,7 +18,9 @@ class Source:
 
     def decode(self, sample_rate: int | None) -> tuple["np.ndarray", int]:
         from cogspeech.corpus.audio import AudioError, decode
+        from cogspeech.corpus.repairs import repaired
 
         if file_digest(self.path) != self.audio.sha256:
             raise AudioError(f"{self.path} has changed since it was checked; run `dvc repro` again")
-        return decode(self.path, sample_rate, self.audio.channel, self.audio.spans)
+        samples, rate = decode(self.path, sample_rate, self.audio.channel, self.audio.spans)
+        return repaired(samples, rate, **self.audio.repairs), rate
