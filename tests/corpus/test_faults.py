@@ -104,6 +104,8 @@ def test_classes_put_the_positive_one_last(labels, asked, positive, classes, ind
     assert choose_classes(labels.split(), asked, positive) == (classes, index, [])
 
 
-@pytest.mark.parametrize("labels", ["control parkinson", "ad dementia", "yes no"])
+@pytest.mark.parametrize(
+    "labels", ["control parkinson", "ad dementia", "yes no", "mci alzheimer's_disease", "impaired severe"]
+)
 def test_the_positive_label_is_never_guessed(labels):
     assert "corpus.positive" in choose_classes(labels.split(), None, None)[2][0]

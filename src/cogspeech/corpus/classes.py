@@ -1,12 +1,13 @@
 """Which labels are compared, and which is the positive one. Nothing is guessed."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 UNUSED = "unused"  # the class for labels to leave out
 # From well to ill, which is the order of the classes.
 DIAGNOSES = {
-    "control": "control controls cn hc nc cc healthy normal nonad non-ad",
+    "control": "control controls cn hc nc cc healthy normal nonad non-ad healthycontrol healthycontrols "
+    "cognitivelynormal unimpaired nondemented",
     "mci": "mci",
     "dementia": "dementia ad probablead possiblead cd alzheimer alzheimers alzheimer's demented impaired",
 }
@@ -25,6 +26,12 @@ def _unasked(counts: Counter[str], positive: str | None) -> list[str]:
     if all(stage in by_stage for stage in range(len(DIAGNOSES))):
         return [by_stage[stage] for stage in range(len(DIAGNOSES))]
     return likeliest[:2]
+
+
+def _has_one_worst(labels: Iterable[str]) -> bool:
+    """Dementia is the class to detect beside any unknown label. MCI is not: the other may be a worse diagnosis."""
+    known = [(label, stage_of(label)) for label in labels if stage_of(label)]
+    return len(known) == 1 and known[0][1] == len(DIAGNOSES) - 1 and known[0][0] != "impaired"
 
 
 def choose_classes(
@@ -47,6 +54,6 @@ def choose_classes(
         faults.append(f"there is only one class ({names}); at least two are needed")
     elif positive is not None and positive not in groups:
         faults.append(f'corpus.positive is "{positive}", which is not one of: {names}')
-    elif positive is None and len(groups) == 2 and not all_known and sum(map(bool, stages.values())) != 1:
+    elif positive is None and len(groups) == 2 and not all_known and not _has_one_worst(groups):
         faults.append(f"which label is to be detected? Set corpus.positive in params.yaml to one of: {names}")
     return classes, index | {label: i for i, name in enumerate(classes) for label in groups[name]}, faults

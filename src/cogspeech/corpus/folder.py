@@ -28,6 +28,7 @@ class Entry:
     transcript: Path | None = None
     segmentation: Path | None = None
     faults: list[str] = field(default_factory=list)
+    turns_may_overrun: bool = False  # its publisher lets the last turn end after the recording
 
 
 def folded(name: str) -> str:

@@ -67,6 +67,8 @@ def read_corpus(root: Path, params: CorpusParams, folds: int, store: Store | Non
 
     found = [entry for entry in entries if entry.audio]
     recordings, probes = validate.to_recordings(found, folder, store)
+    needed = ["speaker", "split", *(["label"] if params.target == "label" else [])]
+    validate.check_empty_columns(found, folder, needed if params.language else [*needed, "language"])
     validate.check_across(found, recordings, probes, folder)
     if is_speech([recording.audio for recording, probe in zip(recordings, probes, strict=True) if not probe.fault]):
         validate.refuse_speechless(found, recordings)

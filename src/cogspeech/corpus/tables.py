@@ -4,11 +4,11 @@ import csv
 import io
 import re
 import unicodedata
-import zipfile
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
+from cogspeech.corpus.workbooks import Grid, read_sheets
 from cogspeech.errors import UserError
 
 HEADER_WITHIN_ROWS = 30
@@ -26,7 +26,6 @@ SYNONYMS = {
     "segmentation": "segments segmentationfile",
 }
 COLUMNS = {word: column for column, words in SYNONYMS.items() for word in (column, *words.split())}
-Grid = list[list[str]]
 
 
 @dataclass(frozen=True)
@@ -56,27 +55,12 @@ def read_text(path: Path) -> str:
     return text
 
 
-def _sheets(path: Path) -> Iterator[Grid]:
-    import openpyxl
-
-    def text(value: object, number_format: str) -> str:
-        if isinstance(value, int) and re.fullmatch("0+", number_format):  # the id 7, shown as 007
-            return str(value).zfill(len(number_format))
-        return "" if value is None else str(value)
-
-    try:
-        book = openpyxl.load_workbook(path, data_only=True)
-    except (zipfile.BadZipFile, KeyError, ValueError, OSError, SyntaxError):
-        raise UserError(f"{path}: not an Excel workbook. Save it as .xlsx or as CSV") from None
-    for sheet in book.worksheets:
-        yield [[text(cell.value, cell.number_format) for cell in row] for row in sheet.iter_rows()]
-
-
 def _separated(path: Path) -> Iterator[Grid]:
     text = read_text(path)
     for separator in ",;\t|":
         try:
-            yield list(csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True))
+            rows = enumerate(csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True), 1)
+            yield [(number, cells) for number, cells in rows if any(cells)]
         except csv.Error as error:
             raise UserError(f"{path}: {error}. Look for a quotation mark that is not closed") from None
 
@@ -97,14 +81,22 @@ def _names(path: Path, header: list[str], renamed: Mapping[str, str]) -> list[st
     return names
 
 
+def _lists_entries(grid: Grid, required: Collection[str], renamed: Mapping[str, str]) -> bool:
+    """Whether files, ids or times stand under the header. In a codebook, names and sentences do."""
+    names = [renamed.get(squeezed(cell)) or column_name(cell) for cell in grid[0][1]]
+    column = max(index for index, name in enumerate(names) if name in required)
+    below = [cell.strip() for _, cells in grid[1:] for cell in cells[column : column + 1] if cell]
+    return 2 * sum(bool(re.fullmatch(r"\S*\d\S*|.*\w\.\w{2,4}", cell)) for cell in below) > len(below)
+
+
 def find_table(path: Path, required: Collection[str], columns: Mapping[str, str] | None = None) -> list[Row] | None:
     """The rows under the header that has the required columns, or None. `columns` maps ours to theirs."""
     renamed = {squeezed(theirs): squeezed(ours) for ours, theirs in (columns or {}).items()}
     is_excel = path.suffix.lower() == ".xlsx"
     found = []
-    for grid in _sheets(path) if is_excel else _separated(path):
+    for grid in read_sheets(path) if is_excel else _separated(path):
         headers = []
-        for index, cells in enumerate(grid[:HEADER_WITHIN_ROWS]):
+        for index, (_, cells) in enumerate(grid[:HEADER_WITHIN_ROWS]):
             named_here = {renamed.get(squeezed(cell)) or column_name(cell) for cell in cells}
             if named_here.issuperset(required):
                 headers.append((len(named_here & {*SYNONYMS, *required}), len(named_here - {""}), -index))
@@ -113,14 +105,16 @@ def find_table(path: Path, required: Collection[str], columns: Mapping[str, str]
     if not found:
         return None
     if is_excel and len(found) > 1:
+        found = [(best, grid) for best, grid in found if _lists_entries(grid[-best[2] :], required, renamed)] or found
+    if is_excel and len(found) > 1:
         raise UserError(f"{path}: {len(found)} sheets list recordings. Put them all on one sheet")
     (_, _, position), grid = max(found, key=lambda candidate: candidate[0])
-    header = grid[-position]
+    header = grid[-position][1]
     if absent := [theirs for theirs in (columns or {}).values() if squeezed(theirs) not in map(squeezed, header)]:
         raise UserError(f'{path}: there is no column "{absent[0]}", which corpus.columns names')
     names = _names(path, header, renamed)
     rows = []
-    for number, cells in enumerate(grid[1 - position :], start=2 - position):
+    for number, cells in grid[1 - position :]:
         cells = [unicodedata.normalize("NFC", cell).strip() for cell in cells]
         if not any(cells) or list(map(squeezed, cells)) == list(map(squeezed, header)):
             continue

@@ -2,20 +2,26 @@
 
 import re
 import warnings
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-from cogspeech.corpus import values
-from cogspeech.corpus.records import Spans
-from cogspeech.corpus.tables import read_table, read_text
+from cogspeech.corpus.tables import read_text
+from cogspeech.corpus.turns import PARTICIPANT, Turn, read_segmentation
 from cogspeech.errors import UserError
 
-PARTICIPANT = "PAR"
-END_OF_ANY_RECORDING_S = 1e6
 PARTICIPANT_ROLES = ("Participant", "Target_Adult", "Target_Child", "Child")
 TIME_MARK = re.compile(r"\x15[^\x15]*?(\d+)_(\d+)\x15")
+# Editors drop the control characters round a mark, or save the bullet that CLAN shows for them.
+LOST_MARK = re.compile(r"(?<!\S)(?:[•·␕\ufffd]|\^U)?(\d+_\d+)(?:[•·␕\ufffd]|\^U)?(?!\S)")
+CLOCK = r"\d+:\d\d(?::\d\d)?(?:[.,-]\d+)?"
+NOT_WORDS = {
+    "time stamps": rf"[\[(<#]\s*(?:{CLOCK}|\d+\.\d+s?\s*(?:-|,|>))|-->|^\s*{CLOCK}|^(?:\S+ ){{1,2}} *{CLOCK} *$"
+    r"|\d\d:\d\d:\d\d|^\s*\d+(?:[.,]\d+)?[\t ,;-]+\d+[.,]\d+\s|^\d+\t\d+\t|\b\d+_\d+\b",
+    "speakers' names": r"^\W*(?:PAR|INV|participant|patient|interviewer|investigator|examiner|speaker[ _]?\w+)\W?:",
+    "markup": r'\A\s*(?:\[?\s*\{\s*["\\]|<\?xml|WEBVTT|File type = "ooText)',
+}
 # What `Utterance.audible` leaves in: events, another's interjections, long features, unclear speech.
 NOT_SPEECH = re.compile(r"[&*{}].*|xxx?|yyy?|www|0.*")
 
@@ -23,20 +29,10 @@ NOT_SPEECH = re.compile(r"[&*{}].*|xxx?|yyy?|www|0.*")
 @dataclass(frozen=True)
 class Chat:
     text: str  # the participant's words alone
-    spans: Spans
+    turns: tuple[Turn, ...]
     untimed: int  # the participant's utterances that have words and no time mark
     participants: int  # more than one if the file has no PAR and gives several people that role
     header: dict[str, str]  # it holds the label, so it is never a model's input
-
-
-def merged(spans: Iterable[tuple[float, float]]) -> Spans:
-    result: list[tuple[float, float]] = []
-    for start, end in sorted(span for span in spans if span[1] > span[0]):
-        if result and start <= result[-1][1]:
-            result[-1] = (result[-1][0], max(end, result[-1][1]))
-        else:
-            result.append((start, end))
-    return tuple(result)
 
 
 def spoken_words(audible: str) -> list[str]:
@@ -51,14 +47,17 @@ def spoken_words(audible: str) -> list[str]:
 def parse_chat(path: Path) -> Chat:
     import pylangacq
 
+    text = LOST_MARK.sub("\x15\\1\x15", read_text(path))
     try:
         with warnings.catch_warnings(action="ignore"):  # about %mor tiers, which are not used
-            chat = pylangacq.CHAT.from_strs([read_text(path)], strict=False)
+            chat = pylangacq.CHAT.from_strs([text], strict=False)
             people, utterances = chat.headers()[0].participants, chat.utterances()
     except ValueError as error:
         raise UserError(f"{path}: not a CHAT file ({str(error).splitlines()[0]})") from None
     if not people:
         raise UserError(f"{path}: not a CHAT file (it has no @Participants line)")
+    if undeclared := set(re.findall(r"^\*([^\s:]+) *:", text, re.MULTILINE)) - {person.code for person in people}:
+        raise UserError(f"{path}: *{min(undeclared)}: speaks, but is not in @Participants. Correct one or the other")
     participants = (
         [person for person in people if person.code == PARTICIPANT]
         or [person for person in people if person.role in PARTICIPANT_ROLES]
@@ -69,15 +68,15 @@ def parse_chat(path: Path) -> Chat:
     person, codes = participants[0], [person.code for person in participants]
 
     words: list[str] = []
-    spans = []
+    turns: list[Turn] = []
     untimed = 0
-    for utterance in (u for u in utterances if u.participant in codes):
-        said = spoken_words(utterance.audible or "")
-        marks = TIME_MARK.findall(
-            (utterance.tiers or {})[utterance.participant or ""]
-        )  # `time_marks` has only the first
+    for utterance in (u for u in utterances if u.participant):
+        is_own = utterance.participant in codes
+        said = spoken_words(utterance.audible or "") if is_own else []
+        line = (utterance.tiers or {})[utterance.participant or ""]
+        marks = TIME_MARK.findall(line)  # `time_marks` has only the first
         words += said
-        spans += [(int(start) / 1000, int(end) / 1000) for start, end in marks]
+        turns += [Turn(str(path), is_own, int(start) / 1000, int(end) / 1000) for start, end in marks]
         untimed += bool(said and not marks)
     header = {
         "age": str(person.age.years) if person.age else "",
@@ -85,7 +84,7 @@ def parse_chat(path: Path) -> Chat:
         "label": person.group or "",
         "mmse": person.education or "",  # where DementiaBank puts it
     }
-    return Chat(" ".join(words), merged(spans), untimed, len(participants), header)
+    return Chat(" ".join(words), tuple(turns), untimed, len(participants), header)
 
 
 @cache
@@ -98,34 +97,33 @@ def read_chat(path: Path) -> Chat:
     return _parsed(path, path.stat().st_ctime_ns if path.exists() else 0)
 
 
-def read_transcript(path: Path) -> str:
-    if path.suffix.lower() == ".cha":
-        return read_chat(path).text
-    text = read_text(path)
-    if re.search(r"^(@Begin|@ID:|\*PAR:)", text, re.MULTILINE):  # its header would give the label away
-        return read_chat(path).text
+def plain_words(text: str) -> str:
+    """Raises ValueError for a text that holds more than what was said."""
+    for what, pattern in NOT_WORDS.items():
+        if found := re.search(pattern, text, re.MULTILINE | re.IGNORECASE):
+            raise ValueError(
+                f'the transcript has {what} ("{found[0].strip()[:40]}"), which would count as words. '
+                "Keep the participant's words alone, or save it as CHAT"
+            )
     return " ".join(text.split())
 
 
-def read_spans(path: Path) -> Spans:
-    """When the participant speaks, from a CHAT file or a table of speaker, begin and end in milliseconds."""
-    if path.suffix.lower() == ".cha":
-        if not read_chat(path).spans:
-            raise UserError(f"{path}: the participant's lines have no time marks, which corpus.participant_only needs")
-        return read_chat(path).spans
-    turns: dict[bool, list[tuple[float, float]]] = {True: [], False: []}
-    for row in read_table(path, ["speaker", "begin", "end"]):
-        try:
-            begin, end = (values.number(row.cells[column], column) for column in ("begin", "end"))
-            if row.fault or begin is None or end is None:
-                raise ValueError(row.fault or "begin or end is empty")
-            if row.cells["speaker"].upper() not in (PARTICIPANT, "INV"):
-                raise ValueError(f'speaker "{row.cells["speaker"]}" is not PAR or INV')
-        except ValueError as error:
-            raise UserError(f"{row.origin}: {error}") from None
-        turns[row.cells["speaker"].upper() == PARTICIPANT].append((max(0, begin) / 1000, end / 1000))
-    if turns[True]:
-        return merged(turns[True])
-    # With only the interviewer's turns, the participant has the rest.
-    edges = [0.0, *(edge for span in merged(turns[False]) for edge in span), END_OF_ANY_RECORDING_S]
-    return merged(zip(edges[::2], edges[1::2], strict=True))
+def read_transcript(path: Path) -> str:
+    text = "" if path.suffix.lower() == ".cha" else read_text(path)
+    # CHAT is CHAT under any name, since its header would give the label away.
+    if path.suffix.lower() == ".cha" or re.search(r"^(@Begin|@ID:|\*PAR:)", text, re.MULTILINE):
+        return read_chat(path).text
+    try:
+        return plain_words(text)
+    except ValueError as error:
+        raise UserError(f"{path}: {error}") from None
+
+
+def read_turns(path: Path) -> Sequence[Turn]:
+    """From a CHAT file or a segmentation table."""
+    if path.suffix.lower() != ".cha":
+        return read_segmentation(path)
+    turns = read_chat(path).turns
+    if not any(turn.is_participant for turn in turns):
+        raise UserError(f"{path}: the participant's lines have no time marks, which corpus.participant_only needs")
+    return turns

@@ -12,8 +12,9 @@ from cogspeech.corpus.classes import choose_classes
 from cogspeech.corpus.folder import Entry, Folder, folded
 from cogspeech.corpus.probe import Probe, probe_all
 from cogspeech.corpus.records import Audio, Recording, Spans
-from cogspeech.corpus.tables import column_name
-from cogspeech.corpus.transcripts import read_chat, read_spans, read_transcript
+from cogspeech.corpus.tables import SYNONYMS, column_name
+from cogspeech.corpus.transcripts import plain_words, read_chat, read_transcript, read_turns
+from cogspeech.corpus.turns import Turn, check_against, participant_spans
 from cogspeech.errors import UserError, counted
 from cogspeech.store import Store
 
@@ -45,37 +46,82 @@ def _timing_file(entry: Entry) -> Path | None:
     return entry.segmentation or (entry.transcript if _is_chat(entry.transcript) else None)
 
 
-def _spans(entry: Entry) -> Spans:
+def _turns(entry: Entry) -> tuple[Sequence[Turn], Spans]:
     if (source := _timing_file(entry)) is None:
         raise ValueError("corpus.participant_only needs a CHAT transcript or a segmentation file")
-    return read_spans(source)
+    turns = read_turns(source)
+    return turns, participant_spans(turns)
 
 
 def _recording(entry: Entry, folder: Folder, probe: Probe, spans: Spans | None, given: set[str]) -> Recording:
     """`given` has the columns that any entry fills in."""
     cells = defaultdict(str, entry.cells)
     params = folder.params
+    target = column_name(params.target)
+
+    def parsed(column: str, parse: Callable[..., Any], *arguments: Any) -> Any:
+        def checked() -> Any:
+            values.check_real(cells[column], column)
+            return parse(cells[column], *arguments)
+
+        return _attempt(entry, checked)
+
+    def words(cell: str, parse: Callable[[str], str]) -> str | None:
+        return None if values.is_missing(cell) else " ".join(parse(cell).split())
+
     if probe.fault:
         entry.faults.append(f"{entry.audio}: {probe.fault}")
     if "speaker" in given and values.is_missing(cells["speaker"]):
         entry.faults.append(f"{entry.origin}: the speaker is empty")
-    language = _attempt(entry, values.language, cells["language"] or params.language or "en")
+    cells["language"] = cells["language"] or params.language or "en"
     path = os.path.relpath(entry.audio or folder.root, folder.root).replace(os.sep, "/")
-    text = None if values.is_missing(cells["transcript"]) else " ".join(cells["transcript"].split())
-    target = column_name(params.target)
     heard = {name: getattr(probe, name) for name in PROBED}
-    return Recording(
-        id=_attempt(entry, values.recording_id, cells["id"]) or cells["id"],
-        audio=Audio(path, language=language, channel=params.channel, spans=spans, **heard),
-        speaker=folded(cells["speaker"] if "speaker" in given else cells["id"]),
-        split=_attempt(entry, values.split, cells["split"]) if "split" in given else "train",
-        label=None if values.is_missing(cells["label"]) else " ".join(folded(cells["label"]).split()),
-        target=None if target == "label" else _attempt(entry, values.number, cells[target], target),
-        age=_attempt(entry, values.number, cells["age"], "age"),
-        sex=_attempt(entry, values.sex, cells["sex"]),
-        mmse=_attempt(entry, values.number, cells["mmse"], "mmse"),
-        transcript=_attempt(entry, read_transcript, entry.transcript) if entry.transcript else text,
+    text = (
+        _attempt(entry, read_transcript, entry.transcript)
+        if entry.transcript
+        else parsed("transcript", words, plain_words)
     )
+    return Recording(
+        id=parsed("id", values.recording_id) or cells["id"],
+        audio=Audio(path, language=parsed("language", values.language), channel=params.channel, spans=spans, **heard),
+        speaker=(parsed("speaker", folded) or "") if "speaker" in given else folded(cells["id"]),
+        split=parsed("split", values.split) if "split" in given else "train",
+        label=parsed("label", words, folded),
+        target=None if target == "label" else parsed(target, values.number, target),
+        age=parsed("age", values.number, "age"),
+        sex=parsed("sex", values.sex),
+        mmse=parsed("mmse", values.number, "mmse"),
+        transcript=text or None,
+    )
+
+
+def _check_missing_codes(entries: Sequence[Entry], recordings: Sequence[Recording], folder: Folder) -> None:
+    target = column_name(folder.params.target)
+    for column, field in {"age": "age", target: "target"}.items():
+        numbers = [getattr(recording, field) for recording in recordings]
+        codes = values.missing_codes([number for number in numbers if number is not None], column)
+        for entry, number in zip(entries, numbers, strict=True):
+            if number in codes:
+                entry.faults.append(
+                    f"{entry.origin}: {column} {number:g} looks like a code for a missing value; leave the cell empty"
+                )
+
+
+def _filled_columns(entries: Sequence[Entry]) -> set[str]:
+    filled = {column for entry in entries for column, cell in entry.cells.items() if not values.is_missing(cell)}
+    return filled | ({"transcript"} if any(entry.transcript for entry in entries) else set())
+
+
+def check_empty_columns(entries: Sequence[Entry], folder: Folder, needed: Sequence[str]) -> None:
+    """An empty column is more likely a lost one than one that does not apply."""
+    empty = {column for entry in entries for column in entry.cells} - _filled_columns(entries)
+    folder.faults += [
+        f'{entries[0].origin.partition(", row ")[0]}: the column "{column}" is empty. Fill it in, or delete it'
+        for column in needed
+        if column in empty
+    ]
+    if rest := [column for column in SYNONYMS if column in empty and column not in needed]:
+        folder.notes.append(f"These columns are there, but empty: {', '.join(rest)}.")
 
 
 def check_across(
@@ -98,8 +144,8 @@ def check_across(
 
     # "7" and "007" are probably one person, typed twice, and would end up on both sides of a split.
     spellings = defaultdict(list)
-    for speaker in splits if any("speaker" in entry.cells for entry in entries) else []:
-        spellings[speaker.lstrip("0") if speaker.isdecimal() else speaker].append(speaker)
+    for speaker in splits if any(entry.cells.get("speaker") for entry in entries) else []:
+        spellings[values.likeness(speaker)].append(speaker)
     folder.faults += [
         f"are speakers {' and '.join(alike)} one person? Spell them the same, or tell them apart"
         for alike in spellings.values()
@@ -110,13 +156,18 @@ def check_across(
 def to_recordings(entries: Sequence[Entry], folder: Folder, store: Store | None) -> tuple[list[Recording], list[Probe]]:
     """One of each for every entry, all of which have audio. Faults go to the entries and the folder."""
     params = folder.params
-    spans = [_attempt(entry, _spans, entry) if params.participant_only else None for entry in entries]
+    marks = [(params.participant_only and _attempt(entry, _turns, entry)) or ((), None) for entry in entries]
+    spans = [span for _, span in marks]
     files = [(entry.audio or folder.root, span) for entry, span in zip(entries, spans, strict=True)]
     probes = probe_all(files, params.channel, store)
-    given = {column for entry in entries for column, cell in entry.cells.items() if not values.is_missing(cell)}
+    for entry, (turns, _), probe in zip(entries, marks, probes, strict=True):
+        if turns and probe.whole_s:
+            _attempt(entry, check_against, turns, probe.whole_s, entry.turns_may_overrun)
+    given = _filled_columns(entries)
     recordings = [
         _recording(entry, folder, probe, span, given) for entry, probe, span in zip(entries, probes, spans, strict=True)
     ]
+    _check_missing_codes(entries, recordings, folder)
     chats = [e.transcript for e in entries if e.transcript and _is_chat(e.transcript) and not e.faults]
     if shared := sum(read_chat(path).participants > 1 for path in chats):
         folder.notes.append(

@@ -1,9 +1,10 @@
 """What a table's cells mean. Each function raises ValueError with the reason."""
 
 import re
+from collections.abc import Sequence
 
 MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "none", "unknown", "-", "–", "—", "?", "."}
-RANGES = {"age": (0, 120), "mmse": (0, 30)}
+RANGES = {"age": (0, 120), "mmse": (0, 30), "moca": (0, 30)}
 SEXES = {"f": "f", "female": "f", "woman": "f", "m": "m", "male": "m", "man": "m"}
 OTHER_SEXES = {"other", "nonbinary", "non-binary", "diverse", "x"}
 SPLITS = {"train": "train", "training": "train", "test": "test", "testing": "test"}
@@ -22,10 +23,50 @@ LANGUAGES = {
 }
 MIXED_LANGUAGES = "mixed"
 LONGEST_ID_BYTES = 200
+UNSAVED_FORMULA = "#UNSAVED!"  # what the workbook reader gives for one
+SPREADSHEET_ERROR = re.compile(r"#{3,}|#[^\s\d]\S*[!?]|#NV|#N/D|Err:\d{3}")
+MANGLED_NAME = re.compile(r"\d(?:[.,]\d+)?[Ee]\+\d\d|\d{4}-\d\d-\d\d 00:00:00")
+MISSING_CODE = re.compile(r"-[1-9]|-?(?:9+[5-9]|8{2,}|7{2,}|6{3,})|-?9{3,}\.9+")
 
 
 def is_missing(cell: str) -> bool:
     return cell.casefold() in MISSING
+
+
+def check_real(cell: str, column: str) -> None:
+    """For what a spreadsheet leaves where the value was."""
+    if cell == UNSAVED_FORMULA:
+        raise ValueError(f"{column} is a formula with no saved value. Open the workbook in Excel and save it")
+    if SPREADSHEET_ERROR.fullmatch(cell) or re.fullmatch(r"=[A-Z]+(?:\(.*\)|\d+.*)", cell):
+        raise ValueError(f'{column} is "{cell}", a spreadsheet\'s error or formula. Put the value there')
+    if column in ("id", "speaker") and MANGLED_NAME.fullmatch(cell):
+        raise ValueError(
+            f'{column} "{cell}" was turned into a number or a date by a spreadsheet. '
+            "Format the column as text, and enter it again"
+        )
+    if column == "speaker" and re.fullmatch(r"-\d+(?:\.0)?", cell):
+        raise ValueError(f'speaker "{cell}" is a code for a missing value. Say who it is')
+
+
+def likeness(speaker: str) -> tuple[str, ...]:
+    """The same for spellings that are probably one person: 7, 007 and 7.0, or p-07 and p7."""
+    parts = re.findall(r"\d+|[^\W\d_]+", re.sub(r"(?<=\d)[.,]0+$", "", speaker))
+    return tuple(part.lstrip("0") if part.isdecimal() else part for part in parts) or (speaker,)
+
+
+def missing_codes(numbers: Sequence[float], column: str) -> set[float]:
+    """Those that look like a code for a missing value, such as -999, and lie far from the rest."""
+    if column == "age":  # its range already keeps most codes out
+        return {0.0} & set(numbers) if min(filter(None, numbers), default=0) >= 18 else set()
+    codes = {number for number in numbers if MISSING_CODE.fullmatch(f"{number:.10g}")}
+    rest = [number for number in numbers if number not in codes]
+    if not rest:
+        return set()
+    low, high = min(rest), max(rest)
+    reach = max(abs(low), abs(high))
+    # A small negative code is known only by being the one negative value.
+    is_lone = low >= 0 and sum(code < 0 for code in codes) == 1
+    return {code for code in codes if abs(code) > max(2 * reach, 10) or (code < 0 and is_lone)}
 
 
 def number(cell: str, column: str) -> float | None:

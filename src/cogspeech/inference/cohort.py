@@ -93,6 +93,7 @@ def gather(
         found = [entry for entry in entries if entry.audio]
         recordings, probes = validate.to_recordings(found, folder, store)
         if any(recording.label or recording.target is not None for recording in recordings):
+            validate.check_empty_columns(found, folder, ["speaker", "split"])
             validate.check_across(found, recordings, probes, folder)  # a duplicate would be scored twice
         for entry, recording in zip(found, recordings, strict=True):
             entry.faults = entry.faults or [f"{entry.origin}: {lack}" for lack in _lacks(recording, cards)]

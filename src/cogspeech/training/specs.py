@@ -127,8 +127,11 @@ def _text_fault(spec: Spec, corpus: Corpus) -> str | None:
         if spec.text.pauses:
             return 'pause marks come from the recogniser\'s word times, so they need text.source "asr"'
         needed = [r for r in corpus.recordings if r.target is not None or r.split == "test"]
-        if lacking := sum(recording.transcript is None for recording in needed):
-            return f'text.source is "manual", but there is no transcript for {counted(lacking, "recording")}'
+        if lacking := [recording.id for recording in needed if recording.transcript is None]:
+            return (
+                f'text.source is "manual", but there is no transcript for {counted(len(lacking), "recording")} '
+                "(`cogspeech check` shows which)"
+            )
     audios = {recording.id: recording.audio for recording in corpus.recordings}
     if "transcript" in spec.features and (languages := unrecognised_languages(spec.features["transcript"], audios)):
         return (

@@ -27,7 +27,7 @@ def read(folder: Folder) -> list[Entry]:
     for path in _recordings(folder):
         split = "test" if stem(path.name).startswith("adrsdt") else "train"
         entry = audio_entry(path, label=LABELS.get(folder.parents(path)[-1], ""), split=split)
-        entry.segmentation = times.get(stem(path.name))
+        entry.segmentation, entry.turns_may_overrun = times.get(stem(path.name)), True
         entries.append(entry)
 
     present = {stem(entry.cells["id"]) for entry in entries}

@@ -1,14 +1,19 @@
 """A lab's own corpus: manifest.csv, .tsv or .xlsx, with a row for each recording."""
 
+import re
 from collections.abc import Iterable
 from pathlib import Path
 
 from cogspeech.corpus import values
-from cogspeech.corpus.folder import Entry, Folder, audio_entry, folded
+from cogspeech.corpus.folder import AUDIO_SUFFIXES, Entry, Folder, audio_entry, folded
 from cogspeech.corpus.tables import SYNONYMS, column_name, read_table
 from cogspeech.errors import UserError
 
 NAMES = ("manifest.csv", "manifest.tsv", "manifest.xlsx")
+DOCUMENTS = "docx?|odt|pdf|rtf|textgrid|eaf|srt|vtt|lab|jsonl?|xml|trs|csv|tsv|xlsx?|md|html?|ctm|stm|cex"
+FILE_NAME = re.compile(
+    rf"(?i).*\.(?:{DOCUMENTS})|[!-~]*(?:\w\.[a-z]\w{{1,7}}|[/\\][\w-]+)|\S*[/\\].*\w\.[a-z]\w{{1,7}}"
+)
 
 
 def _manifests(folder: Folder) -> list[Path]:
@@ -37,6 +42,7 @@ def read_manifest(folder: Folder, path: Path) -> list[Entry]:
         raise UserError(f'corpus.columns maps "{min(unknown)}", which is not one of: {", ".join(SYNONYMS)}')
     rows = read_table(path, ["path"], folder.params.columns)
     _note_unused(folder, rows[0].cells if rows else [])
+    stems = {folded(file.stem) for file in folder.files if file.suffix.lower() not in AUDIO_SUFFIXES}
     entries = []
     for row in rows:
         cells = dict(row.cells)
@@ -49,8 +55,8 @@ def read_manifest(folder: Folder, path: Path) -> list[Entry]:
         text = cells.get("transcript", "")
         if text.lower().endswith((".cha", ".txt")):
             entry.transcript = folder.locate(cells.pop("transcript"), path.parent)
-        elif text.lower().endswith((".doc", ".docx", ".pdf", ".rtf", ".textgrid", ".eaf", ".srt", ".vtt", ".lab")):
-            entry.faults.append(f"{row.origin}: the transcript {text} must be saved as .txt or .cha")
+        elif not values.is_missing(text) and (FILE_NAME.fullmatch(text) or folded(text) in stems):
+            entry.faults.append(f'{row.origin}: the transcript "{text}" must be the words, or name a .txt or .cha file')
         if not values.is_missing(cells.get("segmentation", "")):
             entry.segmentation = folder.locate(cells["segmentation"], path.parent)
         entries.append(entry)
