@@ -3,6 +3,8 @@
 import json
 import re
 from collections.abc import Sequence
+from contextlib import suppress
+from fnmatch import fnmatch
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -10,8 +12,8 @@ from typing import Any
 from cogspeech.errors import UserError
 from cogspeech.store import digest, file_digest
 
-SMALL_FILES = ["*.json", "*.txt", "*.model"]
-WEIGHT_FILES = ["model*.safetensors", "pytorch_model*.bin"]  # the second only where the first is absent
+SMALL_FILES = ("*.json", "*.txt", "*.model")
+WEIGHT_FILES = ("model*.safetensors", "pytorch_model*.bin")  # the second only where the first is absent
 
 
 def _split(checkpoint: str) -> tuple[str, str | None]:
@@ -78,18 +80,30 @@ def _has(path: Path, patterns: Sequence[str]) -> bool:
     return any(any(path.glob(pattern)) for pattern in patterns)
 
 
+@cache
+def _complete(name: str, path: Path, patterns: tuple[str, ...]) -> None:
+    """Fetch what the cache lacks. Each commit's list of files is cached too, so a whole copy needs no request."""
+    from huggingface_hub import get_cached_repo_tree, snapshot_download
+    from huggingface_hub.errors import CachedRepoTreeNotFoundError
+
+    with suppress(CachedRepoTreeNotFoundError):
+        listed = (file.path for file in get_cached_repo_tree(name, revision=path.name) if "/" not in file.path)
+        if all((path / file).exists() for file in listed if any(fnmatch(file, pattern) for pattern in patterns)):
+            return
+    snapshot_download(name, revision=path.name, allow_patterns=list(patterns), ignore_patterns="*/*")
+
+
 def folder(checkpoint: str, param: str, needs: Sequence[str] = WEIGHT_FILES) -> Path:
-    """The checkpoint's folder, with a file that fits one of `needs`. It is downloaded if there is none."""
+    """The checkpoint's folder, with a file that fits one of `needs`. What is not in the cache is downloaded."""
     name, pin = _split(resolve(checkpoint, param))
     path = _config_file(f"{name}@{pin}", param).parent
-    if not (Path(name).is_dir() or _has(path, needs)):
-        from huggingface_hub import snapshot_download
-
+    if not Path(name).is_dir():
         try:
-            snapshot_download(name, revision=pin, allow_patterns=SMALL_FILES)
-            for pattern in WEIGHT_FILES:
-                if not _has(path, needs):
-                    snapshot_download(name, revision=pin, allow_patterns=pattern)
+            _complete(name, path, SMALL_FILES)
+            for pattern in WEIGHT_FILES if needs == WEIGHT_FILES else ():
+                _complete(name, path, (pattern,))
+                if _has(path, [pattern]):
+                    break
         except Exception as error:
             raise _unavailable(checkpoint, param, error) from None
     if not _has(path, needs):
