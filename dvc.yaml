@@ -41,6 +41,7 @@ stages:
         - stages/extract.py
         - src/cogspeech/corpus/audio.py
         - src/cogspeech/corpus/repairs.py
+        - src/cogspeech/corpus/voice.py
         - src/cogspeech/features/${key}.py
         - src/cogspeech/features/${item}
         - src/cogspeech/features/extractors.py

@@ -31,6 +31,21 @@ def wav2vec2(folder, **changes):
     return str(folder)
 
 
+def parakeet(folder):
+    from tokenizers import Tokenizer, models
+
+    hf = _seeded()
+    pieces = ["<unk>", "▁the", "▁a", "▁boy", "s", "ing", "<pad>"]
+    sizes = {"hidden_size": 16, "num_hidden_layers": 1, "num_attention_heads": 2, "intermediate_size": 16}
+    encoder = sizes | {"subsampling_conv_channels": 4, "initializer_range": 0.5}
+    config = hf.ParakeetCTCConfig(vocab_size=len(pieces), pad_token_id=len(pieces) - 1, encoder_config=encoder)
+    hf.ParakeetForCTC(config).save_pretrained(folder)
+    vocabulary = Tokenizer(models.BPE({piece: index for index, piece in enumerate(pieces)}, []))
+    hf.ParakeetTokenizer(tokenizer_object=vocabulary, pad_token="<pad>", unk_token="<unk>").save_pretrained(folder)
+    hf.ParakeetFeatureExtractor().save_pretrained(folder)
+    return str(folder)
+
+
 def bert(folder, family="Bert"):
     hf = _seeded()
     letters = string.ascii_lowercase + "',."

@@ -9,14 +9,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cogspeech import hub, pretrained
-from cogspeech.corpus.audio import decode
 from cogspeech.errors import UserError
-from cogspeech.features.asr import ctc
+from cogspeech.features.asr import ctc, timing, whisper
 from cogspeech.features.feature import Machine
 from cogspeech.study import default_params
+from cogspeech.training.text import gaps_s
 from tests import checkpoints
 from tests.features.test_extractors import extracted
-from tests.sounds import RATE, REAL_SPEECH, REPOSITORY, needs_real_speech, voice, write_audio
+from tests.sounds import RATE, REAL_SPEECH, needs_real_speech, speech, voice, write_audio
 
 WAV2VEC2 = default_params().transcript.model
 
@@ -100,11 +100,93 @@ def test_mp3_and_flac_give_the_same_words(tmp_path):
 
 @pytest.mark.slow
 def test_whisper_times_words_and_invents_none_in_silence(tmp_path):
-    whisper = hub.resolve("openai/whisper-tiny", "")
-    speech, _ = decode(REPOSITORY / "data" / "demo" / "audio" / "demo01.opus", RATE)
+    model = hub.resolve("openai/whisper-tiny", "")
+    said = speech(1, 60)
     hiss = np.random.default_rng(0).normal(0, 0.002, 35 * RATE).astype(np.float32)
-    found = extracted("transcript", write_audio(tmp_path / "a.wav", np.append(hiss, speech)), tmp_path, model=whisper)
+    found = extracted("transcript", write_audio(tmp_path / "a.wav", np.append(hiss, said)), tmp_path, model=model)
     assert "grandmother" in " ".join(found["words"])
-    assert 35 - 0.5 < found["word_times_s"].min() < found["word_times_s"].max() <= 35 + len(speech) / RATE
+    assert 35 - 0.5 < found["word_times_s"].min() < found["word_times_s"].max() <= 35 + len(said) / RATE
     assert "characters" not in found.arrays
-    assert not len(extracted("transcript", write_audio(tmp_path / "b.wav", hiss), tmp_path, model=whisper)["words"])
+    assert not len(extracted("transcript", write_audio(tmp_path / "b.wav", hiss), tmp_path, model=model)["words"])
+
+
+def with_a_pause(tmp_path):
+    """The first two sentences of a demo recording, with 2.5 s of a quiet room between 4 and 6.5 s."""
+    said = speech(1, 7.3)
+    samples = np.concatenate([said[: 4 * RATE], np.zeros(int(2.5 * RATE)), said[int(5.1 * RATE) :]])
+    return write_audio(tmp_path / "a.wav", samples + np.random.default_rng(0).normal(0, 0.002, len(samples)))
+
+
+@pytest.mark.slow
+def test_whispers_pauses_lie_between_words_as_wav2vec2s_do(tmp_path):
+    path = with_a_pause(tmp_path)
+    for model in (WAV2VEC2, hub.resolve("openai/whisper-tiny", "")):
+        found = extracted("transcript", path, tmp_path, model=model)
+        before = gaps_s(found["word_times_s"]).argmax()
+        assert found["words"][before].startswith("other")
+        assert found["word_times_s"].ravel()[2 * before + 1 :][:2] == pytest.approx([3.78, 6.6], abs=0.15)
+
+
+@given(st.lists(st.tuples(st.integers(1, 30), st.integers(1, 4)), min_size=1, max_size=6))
+def test_no_fitted_word_holds_a_pause(phrases):
+    stretches, words, now = [], [], 0.0
+    for pause, count in phrases:  # each word starts where the last one ended, and ends a little early
+        stretches.append((now + pause / 10, now + pause / 10 + 0.3 * count))
+        for index in range(count):
+            words.append(("w", words[-1][2] if words else 0, stretches[-1][0] + 0.3 * index + 0.2))
+        now = stretches[-1][1]
+    times = np.array([word[1:] for word in timing.fitted(words, np.array(stretches))])
+    gaps = gaps_s(times)
+    assert gaps[gaps > 0] == pytest.approx([pause / 10 for pause, _ in phrases[1:]])
+
+
+def timed(text, each_s):
+    return [(word, index * each_s, (index + 1) * each_s) for index, word in enumerate(text.split())]
+
+
+@pytest.mark.parametrize("phrase", ["blood,", "in all our blood,"])
+def test_a_loop_is_dropped_and_a_persons_repeats_are_kept(phrase):
+    said = timed(f"they say {phrase}", 0.3)
+    assert timing.without_loops([*said, *timed(f"{phrase} " * 90, 0.001)[:-1]]) == said
+    repeating = timed(f"{phrase} " * 9, 0.15)
+    assert timing.without_loops(repeating) == repeating
+
+
+@pytest.mark.slow
+def test_a_whisper_that_loops_stores_no_loop_and_says_so(tmp_path, monkeypatch):
+    def looping(recogniser, inputs, length_s, options, heard=whisper._words):
+        words = heard(recogniser, inputs, length_s, options)
+        return words + [(text, length_s, length_s) for text, _, _ in words[-3:]] * 100
+
+    monkeypatch.setattr(whisper, "_words", looping)
+    path = write_audio(tmp_path / "a.wav", speech(1, 4))
+    found = extracted("transcript", path, tmp_path, model=hub.resolve("openai/whisper-tiny", ""))
+    assert (7 <= len(found["words"]) <= 9, found.attrs["looped"]) == (True, True)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("text", "at_least"),
+    [("小男孩在拿饼干，他的妈妈在洗碗。", 9), ("สวัสดีครับ", 3), (' Über\'s Café, well-known: 3.5 "km".', 5)],
+)
+def test_whispers_tokens_become_words_in_any_script(text, at_least):
+    tokenizer = pretrained.load("AutoTokenizer", "openai/whisper-tiny", "")
+    tokens = tokenizer(text).input_ids
+    words = [word for word, _, _ in whisper.words_of(tokens, range(len(tokens)), tokenizer)]
+    assert len(words) == at_least if " " in text else len(words) >= at_least
+    assert "".join(words).replace('"', "") == text.replace(" ", "").replace('"', "")
+
+
+def test_a_model_of_word_pieces_has_its_own_frame_length_and_times_that_end_with_the_speech(tmp_path):
+    found = extracted(
+        "transcript", with_a_pause(tmp_path), tmp_path, model=checkpoints.parakeet(tmp_path / "m"), window_s=4
+    )
+    assert found.attrs["frame_s"] == 0.08
+    assert len(found["characters"]) == pytest.approx(8.7 / 0.08, abs=1.5)
+    assert 8 < found["word_times_s"].max() <= 8.8
+
+
+def test_a_checkpoint_with_an_adapter_for_each_language_is_refused(tmp_path):
+    mms = checkpoints.wav2vec2(tmp_path / "mms", adapter_attn_dim=4, do_stable_layer_norm=True)
+    with pytest.raises(UserError, match="an adapter for each language"):
+        extracted("transcript", write_audio(tmp_path / "a.wav", speech()), tmp_path, model=mms)

@@ -69,3 +69,11 @@ def test_a_checkpoint_without_its_vocabulary_is_refused(tiny, tmp_path):
     pretrained.load_weights("AutoModel", tiny["text.model"], "").save_pretrained(tmp_path)
     with pytest.raises(UserError, match=r"it has no tokenizer\.json"):
         tokenise(str(tmp_path), "the boy")
+
+
+@pytest.mark.parametrize("family", ["GPT2", "T5"])
+def test_a_text_model_whose_first_token_sees_nothing_is_refused(tmp_path, family):
+    sizes = {"vocab_size": 20, "hidden_size": 8, "num_hidden_layers": 1, "num_attention_heads": 1}
+    getattr(transformers, f"{family}Model")(getattr(transformers, f"{family}Config")(**sizes)).save_pretrained(tmp_path)
+    with pytest.raises(UserError, match=r"(?s)a decoder.*Set text\.model to an encoder"):
+        load_encoder("text", str(tmp_path), "text.model", "cpu")

@@ -51,6 +51,10 @@ def _is_speech(samples: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         yield frames, chances > 0.5
 
 
+def speech_frames(samples: np.ndarray) -> np.ndarray:
+    return np.concatenate([is_speech for _, is_speech in _is_speech(samples)])
+
+
 def speech_in(samples: np.ndarray) -> str:
     """Gives "clear" for talk, "none" for noise, tones and music, and otherwise "unclear", as for some vowels."""
     heard_s = 0.0

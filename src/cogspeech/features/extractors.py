@@ -5,6 +5,7 @@ from pathlib import Path
 
 from cogspeech import hub
 from cogspeech.corpus.records import Audio
+from cogspeech.errors import UserError
 from cogspeech.features.feature import Settings
 from cogspeech.features.materialise import Extractor, Job, Tally, materialise
 from cogspeech.features.source import Source
@@ -25,7 +26,10 @@ def _extractor(name: str, libraries: str, sources: str = "", param: str | None =
 # Each has a module in this folder, a section in params.yaml and a line in dvc.yaml.
 EXTRACTORS = {
     "transcript": _extractor(
-        "transcript", "torch transformers", "features/asr/*.py kernels.py pretrained.py", "transcript.model"
+        "transcript",
+        "torch transformers silero-vad",
+        "features/asr/*.py corpus/voice.py kernels.py pretrained.py",
+        "transcript.model",
     ),
     "image": _extractor("image", "librosa scipy pillow", "features/spectrogram.py"),
     "mel": _extractor("mel", "librosa scipy", "features/spectrogram.py"),
@@ -47,6 +51,16 @@ def is_whisper(settings: Settings) -> bool:
     return bool(hub.config(settings["model"], "transcript.model").get("model_type") == "whisper")
 
 
+def check_recogniser(settings: Settings) -> None:
+    if settings["model"].startswith(ENGLISH_MODELS):
+        return
+    if hub.config(settings["model"], "transcript.model").get("adapter_attn_dim"):
+        raise UserError(
+            f"{hub.public_name(settings['model'])} has an adapter for each language, as MMS does, and only its default "
+            "one would be used.\nSet transcript.model to Whisper, or to a CTC checkpoint of your language."
+        )
+
+
 def unrecognised_languages(settings: Settings, audios: Mapping[str, Audio]) -> list[str]:
     """The corpus's languages that the recogniser would turn into garbage."""
     known = "en" if settings["model"].startswith(ENGLISH_MODELS) else settings["language"]
@@ -66,6 +80,8 @@ def content_of(name: str, audio: Audio) -> list[object]:
 def extract(
     name: str, settings: Settings, audios: Mapping[str, Audio], corpus_root: Path, folder: Path, store: Store
 ) -> Tally:
+    if name == "transcript":
+        check_recogniser(settings)
     if name == "transcript" and (languages := unrecognised_languages(settings, audios)):
         print(f"transcript: none made, since the recogniser does not know {', '.join(languages)}")
         audios = {}

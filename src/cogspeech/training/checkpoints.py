@@ -4,6 +4,7 @@ import json
 from functools import lru_cache
 from typing import Any
 
+import torch
 from torch import nn
 
 from cogspeech import hub, pretrained
@@ -27,6 +28,19 @@ def tokenise(checkpoint: str, text: str) -> tuple[list[int], bool]:
     return ids, len(ids) == limit and len(split(text, verbose=False).input_ids) > limit
 
 
+def _text_model(checkpoint: str, param: str, config: dict[str, Any]) -> Any:
+    """The first token stands for the whole text, so it must see the rest. No field of a config says so reliably."""
+    model = pretrained.load_weights("AutoModel", checkpoint, param)
+    with torch.no_grad():
+        texts = torch.tensor([[5, 6, 7], [5, 8, 9]])
+        if model.config.is_encoder_decoder or torch.allclose(*model(texts).last_hidden_state[:, 0], atol=1e-6):
+            raise UserError(
+                f'{checkpoint} is a "{config.get("model_type")}" model, a decoder: its first token knows nothing '
+                f"of the rest of the text.\nSet {param} to an encoder, such as BERT or RoBERTa."
+            )
+    return model
+
+
 def _swin(checkpoint: str, param: str) -> ImageEncoder:
     model = pretrained.load_weights("SwinModel", checkpoint, param)
     scaling = json.loads((hub.folder(checkpoint, param, [SCALING_FILE]) / SCALING_FILE).read_bytes())
@@ -47,7 +61,7 @@ def load_encoder(name: str, checkpoint: str, param: str, device: str) -> nn.Modu
     config = hub.config(checkpoint, param)
     kind = config.get("model_type")
     if name == "text":
-        return TextEncoder(pretrained.load_weights("AutoModel", checkpoint, param), pack=device == "cpu").eval()
+        return TextEncoder(_text_model(checkpoint, param, config), pack=device == "cpu").eval()
     if kind == "swin":
         return (SpectrogramEncoder(_swin(checkpoint, param)) if name == "mel" else _swin(checkpoint, param)).eval()
     if name == "mel" and kind in ("clap", "clap_audio_model"):

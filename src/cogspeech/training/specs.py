@@ -8,7 +8,7 @@ from cogspeech.corpus.records import Corpus
 from cogspeech.corpus.tables import column_name
 from cogspeech.corpus.validate import too_few_speakers
 from cogspeech.errors import counted, listing
-from cogspeech.features.extractors import is_whisper, settings_of, unrecognised_languages
+from cogspeech.features.extractors import check_recogniser, is_whisper, settings_of, unrecognised_languages
 from cogspeech.params import Params, Recipe, Section, SystemParams, TextParams, suggest
 from cogspeech.training.systems import CONTROLS, PAPER, QUICK, SYSTEMS, TRAINED, Schedule
 
@@ -180,6 +180,7 @@ def check_names(params: Params) -> None:
 def resolve_systems(params: Params, corpus: Corpus) -> dict[str, Spec | str]:
     """Each chosen system and each control, with its spec or why it is left out. Raises on any fault."""
     check_names(params)
+    check_recogniser(settings_of("transcript", params))
     specs = {name: make_spec(name, params, corpus) for name in (*params.systems, *CONTROLS)}
     resolved = {name: why_left_out(spec, corpus) or spec for name, spec in specs.items()}
     faults = too_few_speakers(corpus.recordings, corpus.classes, params.split.folds)

@@ -1,5 +1,6 @@
 """The speech recognisers."""
 
+import itertools
 from collections.abc import Sequence
 
 import numpy as np
@@ -14,3 +15,9 @@ def word_arrays(words: Sequence[Word]) -> dict[str, np.ndarray]:
         "words": np.array([text for text, _, _ in words], str),
         "word_times_s": np.array([(start, end) for _, start, end in words], np.float32).reshape(-1, 2),
     }
+
+
+def runs(values: np.ndarray) -> list[tuple[int, int]]:
+    """The start and end of each run of equal values."""
+    edges = [0, *(np.flatnonzero(values[1:] != values[:-1]) + 1).tolist(), len(values)]
+    return list(itertools.pairwise(edges)) if len(values) else []

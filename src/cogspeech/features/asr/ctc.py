@@ -13,7 +13,7 @@ import torch
 
 from cogspeech import kernels, pretrained
 from cogspeech.errors import UserError
-from cogspeech.features.asr import PARAM, SAMPLE_RATE, Word, word_arrays
+from cogspeech.features.asr import PARAM, SAMPLE_RATE, Word, runs, timing, word_arrays
 from cogspeech.features.asr.wav2vec2 import speed_up
 from cogspeech.features.feature import Feature, Machine, Settings
 
@@ -40,7 +40,8 @@ def load(checkpoint: str, device: str) -> Recogniser:
         speed_up(model)
     kernels.place(model, device, frozen=True)
     # Models that take filter banks make 10 ms frames, and stack or subsample them.
-    stride = getattr(model.config, "subsampling_factor", None) or getattr(front_end, "stride", 1)
+    encoder = getattr(model.config, "encoder_config", model.config)
+    stride = getattr(encoder, "subsampling_factor", None) or getattr(front_end, "stride", 1)
     samples = math.prod(getattr(model.config, "conv_stride", None) or [SAMPLE_RATE // 100, stride])
     if getattr(model.config, "add_adapter", False):
         samples *= model.config.adapter_stride**model.config.num_adapter_layers
@@ -54,11 +55,6 @@ def windows(frames: int, longest: int, overlap: int) -> list[tuple[int, int]]:
     return [(index * step, (index + 1) * step + overlap) for index in range(count)]
 
 
-def _runs(values: np.ndarray) -> list[tuple[int, int]]:
-    edges = [0, *(np.flatnonzero(values[1:] != values[:-1]) + 1).tolist(), len(values)]
-    return list(itertools.pairwise(edges)) if len(values) else []
-
-
 def seam(left: np.ndarray, right: np.ndarray, between_words: Sequence[int]) -> int:
     """Where to change from one window's symbols to the next's, given both for the frames that they share.
 
@@ -69,7 +65,7 @@ def seam(left: np.ndarray, right: np.ndarray, between_words: Sequence[int]) -> i
     agreed = left == right
     quiet = agreed & np.isin(left, between_words)
     for wanted in (quiet, agreed):
-        stretches = [(start, end) for start, end in _runs(wanted) if wanted[start]]
+        stretches = [(start, end) for start, end in runs(wanted) if wanted[start]]
         if stretches:
             start, end = max(stretches, key=lambda s: min(s[1] - s[0], 12) - abs(np.clip(middle, *s) - middle) / 3)
             return (start + end) // 2
@@ -90,7 +86,7 @@ def stitch(parts: Sequence[np.ndarray], starts: Sequence[int], between_words: Se
 def words_of(symbols: np.ndarray, names: Sequence[str], silent: set[int], delimiter: str, frame_s: float) -> list[Word]:
     words: list[Word] = []
     is_open = False
-    for start, end in _runs(symbols):
+    for start, end in runs(symbols):
         if symbols[start] in silent:
             continue
         name = names[symbols[start]]
@@ -137,8 +133,11 @@ def transcribe(samples: np.ndarray, settings: Settings, machine: Machine) -> Fea
     }
     between_words = [*silent, *(index for index, name in enumerate(names) if name == delimiter)]
     symbols = stitch(parts, [start for start, _ in spans], between_words)
+    words = words_of(symbols, names, silent, delimiter, frame_s)
+    if delimiter not in names:  # a word piece is marked on one frame, and nothing marks where its sound ends
+        words = timing.fitted(words, timing.stretches_of_speech(samples))
     return Feature(
-        word_arrays(words_of(symbols, names, silent, delimiter, frame_s))
+        word_arrays(words)
         | {"characters": symbols.astype(np.min_scalar_type(len(names))), "symbols": np.array(names, str)},
         {"frame_s": frame_s, "units": "characters index symbols, one a frame, with blanks and repeats kept"},
     )

@@ -1,6 +1,8 @@
 """Whisper, on pieces of up to 30 s that are cut at pauses. It has no frame-level characters."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
@@ -10,7 +12,7 @@ import torch
 from cogspeech import kernels, pretrained
 from cogspeech.corpus.values import MIXED_LANGUAGES
 from cogspeech.errors import UserError
-from cogspeech.features.asr import PARAM, SAMPLE_RATE, Word, word_arrays
+from cogspeech.features.asr import PARAM, SAMPLE_RATE, Word, timing, word_arrays
 from cogspeech.features.feature import Feature
 
 FRAME = SAMPLE_RATE // 20  # 50 ms
@@ -19,21 +21,27 @@ PAUSE_FRAMES = 6
 MARGIN_FRAMES = 6
 ABOVE_FLOOR_DB = 10  # speech rises this far above its pauses; a hum, a hiss or a held vowel does not
 NO_SPEECH = 0.6  # the threshold of Whisper's authors
+# Thai, Lao, Tibetan, Burmese, Khmer, Japanese and Chinese are written without spaces, so each token is a word.
+UNSPACED = re.compile("[\u0e00-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff]")
+FULL_WIDTH_STOPS = {"，", "。", "、", "？", "！"}
+
+
+@dataclass(frozen=True)
+class Recogniser:
+    model: Any
+    front_end: Any
+    tokenizer: Any
 
 
 @lru_cache(maxsize=1)
-def load(checkpoint: str, device: str) -> Any:
-    from transformers import pipeline
-
+def load(checkpoint: str, device: str) -> Recogniser:
     model = pretrained.load_weights("WhisperForConditionalGeneration", checkpoint, PARAM)
     if not getattr(model.generation_config, "alignment_heads", None):
         raise UserError(f"{checkpoint} names no alignment heads, so it gives no word times. Set {PARAM} to another.")
-    return pipeline(
-        "automatic-speech-recognition",
-        model=kernels.place(model, device, frozen=True),
-        tokenizer=pretrained.load("AutoTokenizer", checkpoint, PARAM),
-        feature_extractor=pretrained.load("AutoFeatureExtractor", checkpoint, PARAM),
-        device=device,
+    return Recogniser(
+        kernels.place(model, device, frozen=True),
+        pretrained.load("AutoFeatureExtractor", checkpoint, PARAM),
+        pretrained.load("AutoTokenizer", checkpoint, PARAM),
     )
 
 
@@ -54,12 +62,40 @@ def pieces(samples: np.ndarray) -> Iterator[tuple[int, int]]:
         start = end
 
 
-def _hears_speech(recogniser: Any, clip: np.ndarray) -> bool:
-    model, config = recogniser.model, recogniser.model.generation_config
-    features = recogniser.feature_extractor(clip, sampling_rate=SAMPLE_RATE, return_tensors="pt").input_features
+def _hears_speech(model: Any, features: torch.Tensor) -> bool:
+    config = model.generation_config
     first = torch.tensor([[config.decoder_start_token_id]], device=model.device)
-    chances = model(features.to(model.device), decoder_input_ids=first).logits[0, 0].softmax(-1)
+    chances = model(features, decoder_input_ids=first).logits[0, 0].softmax(-1)
     return bool(chances[config.no_timestamps_token_id - 1] < NO_SPEECH)  # the token <|nospeech|>
+
+
+def words_of(tokens: Sequence[int], ends_s: Sequence[float], tokenizer: Any) -> list[Word]:
+    """Whisper gives the time at which each token ends. Punctuation joins a word, but takes none of its time."""
+    words: list[Word] = []
+    unfinished: list[int] = []  # a character may take several tokens
+    start_s, is_open = 0.0, False
+    for token, end_s in zip(tokens, ends_s, strict=True):
+        unfinished += [token] if token < tokenizer.eos_token_id else []  # the special tokens come last
+        text = tokenizer.decode(unfinished)
+        if text.endswith("\ufffd") and len(unfinished) < 4:
+            continue
+        is_spoken = any(map(str.isalnum, text))
+        starts_word = text.startswith(" ") or bool(is_spoken and words and UNSPACED.search(words[-1][0][-1] + text[0]))
+        if is_spoken and (starts_word or not is_open):
+            words.append((text.strip(), start_s, end_s))
+        elif text.strip() and words and not starts_word:
+            words[-1] = (words[-1][0] + text, words[-1][1], end_s if is_spoken else words[-1][2])
+        is_open = is_spoken or (is_open and not starts_word and text not in FULL_WIDTH_STOPS)
+        unfinished, start_s = [], end_s
+    return words
+
+
+def _words(recogniser: Recogniser, inputs: Any, length_s: float, options: dict[str, Any]) -> list[Word]:
+    found = recogniser.model.generate(**inputs, **options, return_token_timestamps=True, return_segments=True)
+    segments = found["segments"][0]
+    tokens = [token for segment in segments for token in segment["tokens"].tolist()]
+    ends_s = [end for segment in segments for end in segment["token_timestamps"].tolist()]
+    return words_of(tokens, np.maximum.accumulate([0, *ends_s])[1:].clip(0, length_s).tolist(), recogniser.tokenizer)
 
 
 def transcribe(samples: np.ndarray, checkpoint: str, language: str, device: str) -> Feature:
@@ -71,13 +107,23 @@ def transcribe(samples: np.ndarray, checkpoint: str, language: str, device: str)
         if language != MIXED_LANGUAGES and f"<|{language}|>" not in config.lang_to_id:
             raise UserError(f'Whisper does not know the language "{language}". Check corpus.language.')
     words: list[Word] = []
+    looped = False
+    speech = timing.stretches_of_speech(samples)
     for start, end in pieces(samples):
-        clip = samples[start:end]
-        if not _hears_speech(recogniser, clip):
+        inputs = recogniser.front_end(
+            samples[start:end], sampling_rate=SAMPLE_RATE, return_tensors="pt", return_attention_mask=True
+        ).to(device)
+        if not _hears_speech(recogniser.model, inputs.input_features):
             continue
-        start_s, length_s = start / SAMPLE_RATE, len(clip) / SAMPLE_RATE
-        for chunk in recogniser(clip, return_timestamps="word", generate_kwargs=options)["chunks"]:
-            times = (start_s + min(length_s, length_s if time is None else time) for time in chunk["timestamp"])
-            if text := chunk["text"].strip():
-                words.append((text, next(times), next(times)))
-    return Feature(word_arrays(words))
+        start_s, length_s = start / SAMPLE_RATE, (end - start) / SAMPLE_RATE
+        within = (speech - start_s).clip(0, length_s)
+        # A loop loses the rest of its piece. Decoding without Whisper's own time tokens seldom falls into the same one.
+        attempts = []
+        for with_times in (True, False):
+            heard = _words(recogniser, inputs, length_s, options | {"return_timestamps": with_times})
+            attempts.append(timing.without_loops(timing.fitted(heard, within[within[:, 1] > within[:, 0]])))
+            if len(attempts[-1]) == len(heard):
+                break
+            looped = True
+        words += [(text, start_s + first, start_s + last) for text, first, last in max(attempts, key=len)]
+    return Feature(word_arrays(words), {"looped": looped})
