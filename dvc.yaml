@@ -8,7 +8,7 @@ stages:
       - stages/ingest.py
       - src/cogspeech/corpus
     outs:
-      - artifacts/corpus
+      - artifacts/corpus: {persist: true}
 
   validate:
     desc: Check all of params.yaml against the corpus. Slow stages wait for its constant output.
@@ -99,7 +99,7 @@ stages:
   plan:
     desc: For each system, one file that changes exactly when its settings, inputs, labels or folds do.
     cmd: python -m stages.plan
-    params: [transcript, image, mel, egemaps, recipe, systems, text, encoders, train, settings, evaluate]
+    params: [corpus, transcript, image, mel, egemaps, recipe, systems, text, encoders, split, train, settings, evaluate]
     deps:
       - artifacts/corpus
       - artifacts/features
@@ -147,13 +147,14 @@ stages:
   evaluate:
     desc: Scores, intervals and comparisons. What goes to metrics/ holds nothing about one person.
     cmd: python -m stages.evaluate
-    params: [recipe, ensembles, split, evaluate]
+    params:
+      - params.yaml:
     deps:
       - artifacts/corpus
       - artifacts/plans
       - artifacts/fits
       - stages/evaluate.py
-      - src/cogspeech/evaluation
+      - src/cogspeech
     metrics:
       - metrics/scores.json: {cache: false}
     plots:

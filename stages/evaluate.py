@@ -3,5 +3,4 @@ from cogspeech.evaluation.evaluate import evaluate
 from cogspeech.study import Study
 
 with reported():
-    study = Study.here()
-    evaluate(study.params, study.artifacts, study.metrics)
+    evaluate(Study.here())

@@ -9,7 +9,7 @@ __all__ = ["UserError", "load_features", "load_model", "load_table"]
 # Imported on first use, so that `import cogspeech` does not pay for torch.
 _HOMES = {
     "UserError": "errors",
-    "load_features": "features.files",
+    "load_features": "features.export",
     "load_model": "inference.model",
     "load_table": "features.export",
 }

@@ -98,10 +98,11 @@ def export(feature: Annotated[str, Argument(help="egemaps or transcript")]) -> N
 @app.command()
 def results() -> None:
     """Print the table of results."""
-    from cogspeech.evaluation.results import load_results
+    from cogspeech.evaluation.results import load_results, with_ids
     from cogspeech.evaluation.tables import summary
 
-    print(summary(load_results(_study().metrics)))
+    study = _study()
+    print(summary(with_ids(load_results(study), study)))
 
 
 @app.command()

@@ -192,10 +192,14 @@ def parse_params(values: Any, origin: str = "params.yaml") -> Params:
         raise listing(f"{origin} cannot be used", faults, "docs/params.md lists every key.") from None
 
 
-def load_params(path: Path) -> Params:
+def read_params(content: bytes, origin: str) -> Params:
     try:
         # Scalars stay text until pydantic types them, so the id 007 is not read as the number 7.
-        values = YAML(typ="base").load(path)
+        values = YAML(typ="base").load(content)
     except YAMLError as error:
-        raise UserError(f"{path} is not valid YAML (is it UTF-8, and indented with spaces?)\n{error}") from None
-    return parse_params(_with_nulls(values), str(path))
+        raise UserError(f"{origin} is not valid YAML (is it UTF-8, and indented with spaces?)\n{error}") from None
+    return parse_params(_with_nulls(values), origin)
+
+
+def load_params(path: Path) -> Params:
+    return read_params(path.read_bytes(), str(path))

@@ -58,6 +58,10 @@ class Artifacts:
     def report(self) -> Path:
         return self.root / "report"
 
+    @property
+    def plans(self) -> Path:
+        return self.root / "plans"
+
     def features(self, name: str) -> Path:
         return self.root / "features" / name
 
@@ -65,7 +69,7 @@ class Artifacts:
         return self.root / "embeddings" / name
 
     def plan(self, system: str) -> Path:
-        return self.root / "plans" / f"{system}.json"
+        return self.plans / f"{system}.json"
 
     def fits(self, system: str) -> Path:
         return self.root / "fits" / system

@@ -99,7 +99,7 @@ def test_a_damaged_or_later_model_is_refused_and_other_code_is_told(trained, tmp
     (folder / "seed0.safetensors").write_bytes(b"damaged")
     with pytest.raises(cogspeech.UserError, match="missing or damaged"):
         cogspeech.load_model(folder)
-    (folder / "model.json").write_text(json.dumps(card | {"format_version": 2}))
+    (folder / "model.json").write_text(json.dumps(card | {"format_version": 99}))
     with pytest.raises(cogspeech.UserError, match="Upgrade"):
         cogspeech.load_model(folder)
 

@@ -47,7 +47,7 @@ class Folder:
     params: CorpusParams
     faults: list[str] = field(default_factory=list)  # those of no one entry
     notes: list[str] = field(default_factory=list)
-    tables_read: list[Path] = field(default_factory=list)
+    tables_read: list[Path] = field(default_factory=list)  # and transcripts
 
     @cached_property
     def files(self) -> list[Path]:

@@ -4,10 +4,11 @@ import subprocess
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from cogspeech import staleness
 from cogspeech.corpus import validate
 from cogspeech.corpus.folder import Entry, Folder, folded
 from cogspeech.corpus.layouts import LAYOUTS, manifest, recognise
-from cogspeech.corpus.records import Corpus, is_speech
+from cogspeech.corpus.records import Corpus, is_speech, save_corpus
 from cogspeech.errors import UserError, counted, listing
 from cogspeech.params import CorpusParams
 from cogspeech.spreadsheet import to_csv
@@ -34,7 +35,7 @@ def _without_excluded(entries: list[Entry], folder: Folder) -> list[Entry]:
 def _unwatched(entries: Sequence[Entry], folder: Folder) -> Iterator[str]:
     """DVC watches the corpus folder alone, and not through a linked folder. Elsewhere a change goes unseen."""
     root = folder.root.resolve()
-    files = [*folder.tables_read, *(p for e in entries for p in (e.audio, e.transcript, e.segmentation) if p)]
+    files = [*folder.tables_read, *(entry.audio for entry in entries if entry.audio)]
     for parent in sorted({path.parent for path in files}):
         if parent.is_dir() and not parent.resolve().is_relative_to(root):
             yield (
@@ -56,13 +57,33 @@ def refuse_if_git_would_commit(study_root: Path, corpus_root: Path) -> None:
 
 
 def read_corpus(root: Path, params: CorpusParams, folds: int, store: Store | None = None) -> Corpus:
+    return _read(Folder(root, params), folds, store)
+
+
+def ingest(study: Study) -> Corpus:
+    """The stage. What an earlier run wrote stays until the corpus has been read without a fault."""
+    params, out = study.params, study.artifacts.corpus
+    refuse_if_git_would_commit(study.root, study.corpus_root)
+    folder = Folder(params.corpus.path, params.corpus)
+    corpus = _read(folder, params.split.folds, study.store)
+    staleness.begin(out)
+    save_corpus(corpus, out)
+    staleness.finish(out, staleness.of_params(params, ["corpus"]) | staleness.of_files(folder.root, folder.tables_read))
+    return corpus
+
+
+def _read(folder: Folder, folds: int, store: Store | None) -> Corpus:
+    root, params = folder.root, folder.params
     if not root.is_dir():
-        raise UserError(f"{root} is not a folder. corpus.path is the folder that holds the recordings' manifest.")
-    folder = Folder(root, params)
+        raise UserError(
+            f"{root} is not a folder. corpus.path is the folder that holds the recordings' manifest.\n"
+            "If you have the features and not the audio, run `dvc checkout` and then `dvc repro --allow-missing`."
+        )
     layout = recognise(folder)
     entries = _without_excluded(LAYOUTS[layout].reader.read(folder), folder)
     if not entries:
         raise UserError(f"{root} has no recordings in the {layout} layout (docs/data.md).")
+    folder.tables_read += [path for entry in entries for path in (entry.transcript, entry.segmentation) if path]
     folder.faults += _unwatched(entries, folder)
 
     found = [entry for entry in entries if entry.audio]

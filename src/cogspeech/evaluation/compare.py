@@ -1,19 +1,25 @@
 """`cogspeech compare`: what differs between two commits or experiments, and whether it matters."""
 
-from collections.abc import Iterator
+import contextlib
+import json
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from ruamel.yaml import YAML
 
+from cogspeech import staleness
 from cogspeech.errors import UserError
 from cogspeech.evaluation.intervals import SIGNIFICANT, Difference, corrected
 from cogspeech.evaluation.metrics import primary_metric
-from cogspeech.evaluation.results import PART_TITLES, SYNTHETIC, is_control
+from cogspeech.evaluation.results import PART_TITLES, SYNTHETIC, is_control, load_results
 from cogspeech.evaluation.scored import Scored, from_feature
 from cogspeech.evaluation.tables import TITLES, aligned, change_text, p_text
+from cogspeech.features.feature import Feature
 from cogspeech.features.files import decode, read_feature
+from cogspeech.params import read_params
+from cogspeech.store import digest
 from cogspeech.study import Study
 
 WORKSPACE = "workspace"
@@ -25,7 +31,6 @@ class Version:
     params: dict[str, str]
     about: dict[str, Any]
     parts: dict[str, Scored]
-    is_stale: bool = False  # its params.yaml was edited after its results were made
 
 
 def _flat(value: Any, prefix: str = "") -> dict[str, str]:
@@ -34,32 +39,55 @@ def _flat(value: Any, prefix: str = "") -> dict[str, str]:
     return {prefix[:-1]: "null" if value is None else str(value)}
 
 
-def load_version(study: Study, rev: str) -> Version:
-    scored = study.artifacts.scored.relative_to(study.root).as_posix()
-    if rev == WORKSPACE:
-        params, lock = ((study.root / name).read_bytes() for name in ("params.yaml", "dvc.lock"))
-        file = read_feature(study.artifacts.scored)
-    else:
-        from dvc.api import DVCFileSystem
-        from dvc.exceptions import DvcException
+def _of_one_run(lock: dict[str, Any], params: dict[str, str]) -> bool:
+    """For results that do not say what made them: whether each stage was last run on the params and outputs of now."""
+    stages = lock["stages"].values()
+    made = {out["path"]: out.get("md5") for stage in stages for out in stage.get("outs", [])}
+    used = [(dep["path"], dep.get("md5")) for stage in stages for dep in stage.get("deps", [])]
+    locked = [pair for stage in stages for pair in _flat(stage.get("params", {}).get("params.yaml", {})).items()]
+    return all(made.get(path, md5) == md5 for path, md5 in used) and all(params.get(k) == v for k, v in locked)
 
+
+def _version(name: str, read: Callable[[str], bytes], file: Feature) -> Version:
+    what, saved = f"the results of {name}", json.loads(read("metrics/results.json"))
+    params = _flat(YAML(typ="safe").load(read("params.yaml")))
+    if made_from := saved.get("made_from"):
+        staleness.compare(
+            what, made_from, staleness.of_params(read_params(read("params.yaml"), f"params.yaml of {name}"))
+        )
+    elif not _of_one_run(YAML(typ="safe").load(read("dvc.lock")), params):
+        raise staleness.Stale(what, "params.yaml changed after they were made, or the run did not finish")
+    if file.attrs["key"] != digest(saved):
+        raise staleness.Stale(what, "metrics/ and artifacts/ come from different runs")
+    return Version(name, params, file.json("about"), from_feature(file))
+
+
+def load_version(study: Study, rev: str) -> Version:
+    if rev == WORKSPACE:
+        load_results(study)
+        return _version(rev, lambda name: (study.root / name).read_bytes(), read_feature(study.artifacts.scored))
+    from dvc.api import DVCFileSystem
+    from dvc.exceptions import DvcException
+
+    scored = study.artifacts.scored.relative_to(study.root).as_posix()
+    with contextlib.chdir(study.root):  # where DVC then keeps its index of names
         try:
             files = DVCFileSystem(str(study.root), rev=rev)
-            params, lock = (files.read_bytes(name) for name in ("params.yaml", "dvc.lock"))
+            files.read_bytes("metrics/results.json")
         except (DvcException, OSError):
             raise UserError(f'"{rev}" is not a commit or experiment with results. `dvc exp show` lists them.') from None
         try:
-            file = decode(files.read_bytes(scored))
+            return _version(rev, files.read_bytes, decode(files.read_bytes(scored)))
         except (DvcException, OSError):
             raise UserError(
                 f"the predictions of {rev} are not on this machine. Get them with `dvc pull --all-commits {scored}` "
                 "(`dvc exp pull` for an experiment), or check it out and run `dvc repro`."
             ) from None
-    # The lock has the params that the results were made with.
-    made_with = _flat(YAML(typ="safe").load(lock)["stages"]["validate"]["params"]["params.yaml"])
-    return Version(
-        rev, made_with, file.json("about"), from_feature(file), made_with != _flat(YAML(typ="safe").load(params))
-    )
+        except staleness.Stale as error:
+            raise UserError(
+                f"the results of {rev} cannot be used: {error.why}.\n"
+                "Check it out, run `dvc repro` and commit, or choose another."
+            ) from None
 
 
 def verdict(difference: Difference) -> str:
@@ -101,11 +129,6 @@ def compare(old: Version, new: Version) -> str:
     changed = [key for key in {**old.params, **new.params} if old.params.get(key) != new.params.get(key)]
     rows = [[key, old.params.get(key, "-"), new.params.get(key, "-")] for key in changed]
     lines = aligned([["param", old.name, new.name], *rows]) if rows else ["The params are the same."]
-    lines += [
-        f"The params.yaml of {version.name} was edited after its last run. That run is what is compared."
-        for version in (old, new)
-        if version.is_stale
-    ]
     shared = [part for part in new.parts if part in old.parts]
     if any(old.about[key] != new.about[key] for key in ("target", "classes")):
         lines += ["", "The two have different targets or classes, so their scores cannot be compared."]

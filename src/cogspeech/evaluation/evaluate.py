@@ -1,26 +1,30 @@
 """The `evaluate` stage."""
 
-from pathlib import Path
-
+from cogspeech import staleness
 from cogspeech.corpus.records import load_corpus
+from cogspeech.errors import counted
 from cogspeech.evaluation import provenance, tables
 from cogspeech.evaluation.curves import write_plots
 from cogspeech.evaluation.findings import score_part
 from cogspeech.evaluation.results import Results
 from cogspeech.evaluation.scored import gather, to_feature
 from cogspeech.features.files import encode
-from cogspeech.params import Params
 from cogspeech.store import digest, write_atomically
-from cogspeech.study import Artifacts, write_json, write_text
-from cogspeech.training.plans import load_plan
+from cogspeech.study import Study, write_json, write_text
+from cogspeech.training.plans import check_trained, load_plan, made_from
 from cogspeech.training.specs import scores_cv, scores_test
 from cogspeech.training.systems import TRAINED
 
 
-def evaluate(params: Params, artifacts: Artifacts, metrics: Path) -> Results:
+def evaluate(study: Study) -> Results:
+    params, artifacts, metrics = study.params, study.artifacts, study.metrics
+    staleness.check_corpus(study, "the corpus")
+    staleness.compare("the plans", staleness.record_of(artifacts.plans, "the plans"), made_from(params, artifacts))
     corpus = load_corpus(artifacts.corpus)
     every_plan = {name: load_plan(name, artifacts) for name in TRAINED}
     plans = {name: plan for name, plan in every_plan.items() if plan.spec}
+    for name in plans:
+        check_trained(name, artifacts)
     left_out = {name: plan.left_out for name, plan in every_plan.items() if plan.left_out}
     ensembles = {name: members for name, members in params.ensembles.items() if set(members) <= set(plans)}
     left_out |= {name: "a member is left out" for name in params.ensembles if name not in ensembles}
@@ -31,6 +35,8 @@ def evaluate(params: Params, artifacts: Artifacts, metrics: Path) -> Results:
     in_use = {recording.id for split in ("train", *splits.values()) for recording in corpus.labelled(split)}
     systems = {name: provenance.describe_system(plan, corpus, artifacts, in_use) for name, plan in plans.items()}
     systems |= {name: {"sees": f"the mean of {', '.join(members)}"} for name, members in ensembles.items()}
+    doubts = provenance.doubtful_transcripts(corpus, artifacts)
+    counts = [f"{doubt}: {counted(len(ids), 'recording')}." for doubt, ids in doubts.items()]
     results = Results(
         recipe=params.recipe,
         target=corpus.target,
@@ -41,7 +47,8 @@ def evaluate(params: Params, artifacts: Artifacts, metrics: Path) -> Results:
         parts={part: score_part(scored, corpus.labelled(splits[part])) for part, scored in parts.items()},
         systems=systems,
         versions=provenance.versions(),
-        notes=provenance.notes(params, corpus, left_out, systems, artifacts),
+        notes=provenance.notes(params, corpus, left_out, systems, artifacts) + counts,
+        made_from=staleness.of_params(params) | staleness.of_corpus(artifacts) | staleness.of_code(),
     )
 
     scores: dict[str, dict[str, dict[str, float]]] = {}
@@ -50,9 +57,9 @@ def evaluate(params: Params, artifacts: Artifacts, metrics: Path) -> Results:
             scores.setdefault(system, {})[name] = {metric: score.mean for metric, score in row.scores.items()}
     saved = results.model_dump(mode="json")
     write_json(metrics / "scores.json", scores)
-    write_json(metrics / "results.json", saved)
     write_text(metrics / "results.md", tables.markdown(results))
     write_text(metrics / "results.tex", tables.latex(results))
     write_plots(metrics / "plots", plans, parts, corpus.classes, artifacts)
-    write_atomically(artifacts.scored, encode(to_feature(parts, corpus), digest(saved)))
+    write_atomically(artifacts.scored, encode(to_feature(parts, corpus, doubts), digest(saved)))
+    write_json(metrics / "results.json", saved)  # last, so that it vouches for the rest
     return results

@@ -14,6 +14,7 @@ from cogspeech.params import Params
 from cogspeech.store import library_version
 from cogspeech.study import Artifacts
 from cogspeech.training.fits import Fit
+from cogspeech.training.inputs import few_words_a_minute, words_a_minute
 from cogspeech.training.plans import Plan
 from cogspeech.training.specs import scores_test
 from cogspeech.training.systems import TRAINED
@@ -88,6 +89,20 @@ def _system_notes(systems: Mapping[str, dict[str, Any]], corpus: Corpus) -> Iter
 def _word_counts(corpus: Corpus, artifacts: Artifacts) -> list[int]:
     paths = (feature_path(artifacts.features("transcript"), recording.id) for recording in corpus.recordings)
     return [len(tokens(" ".join(read_feature(path)["words"]))) for path in paths if path.exists()]
+
+
+def doubtful_transcripts(corpus: Corpus, artifacts: Artifacts) -> dict[str, list[str]]:
+    """The ids for each doubt. They stay out of metrics/, which only counts them."""
+    rates = words_a_minute(corpus.recordings, artifacts)
+    limit = few_words_a_minute(rates.values()) if corpus.is_speech else 0
+    folder = artifacts.features("transcript")
+    doubts = {
+        "Almost no words were recognised, though there is speech": [id for id, rate in rates.items() if rate < limit],
+        "Whisper looped, so words may be missing": [
+            id for id in rates if read_feature(feature_path(folder, id)).attrs.get("looped")
+        ],
+    }
+    return {doubt: ids for doubt, ids in doubts.items() if ids}
 
 
 def notes(

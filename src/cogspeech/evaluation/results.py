@@ -1,12 +1,14 @@
 """The aggregate results, as metrics/results.json holds them. Nothing here is about one person."""
 
-from pathlib import Path
 from typing import Any
 
+from cogspeech import __version__, staleness
 from cogspeech.evaluation.intervals import SIGNIFICANT, Difference, Score
 from cogspeech.evaluation.metrics import primary_metric
+from cogspeech.features.files import read_feature, stated
 from cogspeech.params import Section
-from cogspeech.study import read_json
+from cogspeech.store import digest
+from cogspeech.study import Study, read_json
 
 SYNTHETIC = "The data is synthetic: these scores say nothing about dementia."
 PART_TITLES = {"cv": "Cross-validation on the training speakers", "test": "Test set", "new": "New recordings"}
@@ -52,6 +54,7 @@ class Results(Section):
     systems: dict[str, dict[str, Any]] = {}  # what each was given and how it was trained
     versions: dict[str, str] = {}
     notes: list[str] = []
+    made_from: dict[str, str] = {}  # digests of the params, the recordings and the code
 
     @property
     def primary(self) -> str:
@@ -64,5 +67,26 @@ class Results(Section):
         return ", ".join(self.classes) or self.target
 
 
-def load_results(metrics: Path) -> Results:
-    return Results.model_validate(read_json(metrics / "results.json"))
+def load_results(study: Study) -> Results:
+    """Those of the study as it is now. A clone has them without artifacts/; where that is there, it must agree."""
+    saved, artifacts, what = read_json(study.metrics / "results.json"), study.artifacts, "the results"
+    results = Results.model_validate(saved)
+    code = staleness.of_code(study) if results.versions.get("cogspeech") == __version__ else {}
+    staleness.compare(
+        what, results.made_from, staleness.of_params(study.params) | staleness.of_corpus(artifacts) | code
+    )
+    staleness.check_corpus(study, what)
+    if artifacts.scored.exists() and stated(artifacts.scored, "key") != digest(saved):
+        raise staleness.Stale(what, "metrics/ and artifacts/ come from different runs")
+    return results
+
+
+def with_ids(results: Results, study: Study) -> Results:
+    """For the screen and the report: the notes name the recordings that metrics/ only counts."""
+    scored = study.artifacts.scored
+    doubts = read_feature(scored).json("about").get("doubts", {}) if scored.exists() else {}
+    notes = [
+        f"{note.removesuffix('.')} ({', '.join(ids)})." if (ids := doubts.get(note.partition(":")[0])) else note
+        for note in results.notes
+    ]
+    return results.model_copy(update={"notes": notes})

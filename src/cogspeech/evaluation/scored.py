@@ -71,13 +71,13 @@ def gather(
     return Scored.of(recordings, outputs, runs)
 
 
-def to_feature(parts: Mapping[str, Scored], corpus: Corpus) -> Feature:
+def to_feature(parts: Mapping[str, Scored], corpus: Corpus, doubts: Mapping[str, list[str]]) -> Feature:
     arrays: dict[str, np.ndarray] = {}
     for part, scored in parts.items():
         columns = {"ids": scored.ids, "speakers": scored.sample.speakers, "truth": scored.sample.truth}
         arrays |= {f"{part}.{name}": array for name, array in columns.items()}
         arrays |= {f"{part}.runs.{system}": runs for system, runs in scored.runs.items()}
-    about = {"target": corpus.target, "classes": corpus.classes, "synthetic": corpus.synthetic}
+    about = {"target": corpus.target, "classes": corpus.classes, "synthetic": corpus.synthetic, "doubts": doubts}
     return Feature(arrays, {"about": about})
 
 

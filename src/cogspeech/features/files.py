@@ -8,7 +8,6 @@ from typing import Literal
 
 from cogspeech.errors import UserError
 from cogspeech.features.feature import Feature
-from cogspeech.study import Study
 
 FORMAT_VERSION = 1
 HEADER_BYTES = 512  # HDF5's smallest user block, which every HDF5 reader skips
@@ -84,12 +83,3 @@ def decode(content: bytes) -> Feature:
 
 def feature_path(folder: Path, id: str) -> Path:
     return folder / f"{id}{SUFFIX}"
-
-
-def load_features(name: str, study: str | Path | None = None) -> dict[str, Feature]:
-    """One of a study's feature sets (transcript, image, mel or egemaps), by recording id."""
-    folder = (Study.here() if study is None else Study(Path(study))).artifacts.features(name)
-    if not folder.is_dir():
-        raise UserError(f"there is no {folder}. Run `dvc repro` or `dvc pull` first.")
-    paths = sorted(folder.glob(f"*{SUFFIX}"), key=lambda path: path.stem)
-    return {path.stem: read_feature(path) for path in paths}

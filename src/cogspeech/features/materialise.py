@@ -94,10 +94,14 @@ def _compute(
     return None
 
 
+def key_of(name: str, code: dict[str, str], settings: Settings, content: object) -> str:
+    keyed = {key: hub.revision(value) if key == "model" else value for key, value in settings.items()}
+    return digest([FORMAT_VERSION, name, code, keyed, content])
+
+
 def materialise(folder: Path, extractor: Extractor, settings: Settings, jobs: Sequence[Job], store: Store) -> Tally:
     code = extractor.code()
-    keyed = {name: hub.revision(value) if name == "model" else value for name, value in settings.items()}
-    keys = {job.id: digest([FORMAT_VERSION, extractor.name, code, keyed, job.content]) for job in jobs}
+    keys = {job.id: key_of(extractor.name, code, settings, job.content) for job in jobs}
     folder.mkdir(parents=True, exist_ok=True)
 
     def settle(job: Job) -> bool:

@@ -92,6 +92,8 @@ def gather(
             entry.segmentation = Path(given["segmentation"]) if "segmentation" in given else entry.segmentation
         found = [entry for entry in entries if entry.audio]
         recordings, probes = validate.to_recordings(found, folder, store)
+        if card.speech:
+            validate.refuse_speechless(found, recordings)
         if any(recording.label or recording.target is not None for recording in recordings):
             validate.check_empty_columns(found, folder, ["speaker", "split"])
             validate.check_across(found, recordings, probes, folder)  # a duplicate would be scored twice

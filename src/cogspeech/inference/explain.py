@@ -19,6 +19,7 @@ from cogspeech.inference.model import Model, not_predicted
 from cogspeech.inference.system import SavedSystem
 from cogspeech.inference.workspace import Workspace, workspace
 from cogspeech.parallel import progress
+from cogspeech.staleness import Stale
 from cogspeech.training.inputs import text_of
 from cogspeech.training.sound import CHUNK_STEP
 from cogspeech.training.text import MEASURES
@@ -106,6 +107,8 @@ def explain(model: Model, cohort: Cohort) -> Explanation:
     if len(model.members) > 1:
         members = ", ".join(member.card.spec.system for member in model.members)
         raise UserError(f"{model.name} is an ensemble. Explain one of its members: {members}.")
+    for name, why in model.older.items():
+        raise Stale(f"{name}'s model", why)
     if len(cohort.recordings) > 1:
         raise UserError("explain takes one recording.")
     system, spec = model.members[0], model.card.spec

@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from cogspeech import staleness
+from cogspeech.corpus.records import load_corpus
 from cogspeech.errors import UserError, listing, warn
 from cogspeech.inference.cohort import Cohort, gather
 from cogspeech.inference.system import SavedSystem
@@ -14,7 +16,9 @@ from cogspeech.inference.workspace import Workspace, workspace
 from cogspeech.params import CorpusParams, suggest
 from cogspeech.store import Store
 from cogspeech.study import Study, default_params
+from cogspeech.training.plans import check_trained, load_plan
 from cogspeech.training.saved import ModelCard, prediction_cells, prediction_columns, sound_mark
+from cogspeech.training.specs import make_spec, seeds_of
 from cogspeech.training.systems import SYSTEMS
 
 if TYPE_CHECKING:
@@ -28,6 +32,7 @@ class Model:
     name: str
     members: Sequence[SavedSystem]  # several for an ensemble
     study: Study | None
+    older: dict[str, str]  # the members that the study has moved on from, and how
 
     @property
     def card(self) -> ModelCard:
@@ -104,6 +109,28 @@ def _folders(system: str, study: Study | None) -> list[Path]:
     return [study.artifacts.fits(name) / "model" for name in names]
 
 
+def _why_older(system: SavedSystem, study: Study) -> str | None:
+    """What has changed in a study since one of its own models was trained."""
+    name, artifacts, what = system.card.spec.system, study.artifacts, "the model"
+    if system.folder != artifacts.fits(name) / "model":
+        return None
+    try:
+        staleness.check_corpus(study, what)
+        params = study.params
+        if (
+            make_spec(name, params, load_corpus(artifacts.corpus)) != system.card.spec
+            or seeds_of(name, params) != load_plan(name, artifacts).seeds
+        ):
+            return "its settings in params.yaml changed after it was trained"
+        staleness.compare(what, staleness.record_of(artifacts.plans, what), staleness.of_corpus(artifacts))
+        check_trained(name, artifacts)
+    except staleness.Stale as error:
+        return error.why
+    except UserError as error:
+        return f"the study may have changed since it was trained ({str(error).splitlines()[0]})"
+    return None
+
+
 def load_model(system: str | Path = DEFAULT_SYSTEM) -> Model:
     """A system or ensemble of the study that holds the current folder, or a model's folder anywhere."""
     study = Study.around(Path.cwd())
@@ -114,4 +141,7 @@ def load_model(system: str | Path = DEFAULT_SYSTEM) -> Model:
             f"the code or libraries of {', '.join(changed)} differ from those that this model was trained with, so "
             f"its inputs may differ too. Retrain it, or use cogspeech {members[0].card.cogspeech} as it was then."
         )
-    return Model(members[0].card.spec.system if len(members) == 1 else str(system), members, study)
+    older = {m.card.spec.system: why for m in members if study and (why := _why_older(m, study))}
+    for name, why in older.items():
+        warn(f"{name} is older than params.yaml or the corpus: {why}. It is used as it was; `dvc repro` retrains it.")
+    return Model(members[0].card.spec.system if len(members) == 1 else str(system), members, study, older)

@@ -16,7 +16,7 @@ from cogspeech.errors import UserError
 from cogspeech.features.extractors import EXTRACTORS
 from cogspeech.inference.workspace import Workspace
 from cogspeech.store import file_digest
-from cogspeech.training.inputs import Example
+from cogspeech.training.inputs import Example, words_a_minute
 from cogspeech.training.linear import Linear, matrix
 from cogspeech.training.saved import MODEL_FILE, MODEL_FORMAT, ModelCard
 
@@ -89,6 +89,10 @@ class SavedSystem:
         """By recording id: the probabilities or the number, as the mean over the kept seeds."""
         spec = self.card.spec
         loaded = [space.examples(system.card.spec, embedded=spec.recipe == "quick") for system in self.with_base]
+        if "transcript" in spec.features:
+            rates = words_a_minute(space.cohort.recordings, space.artifacts)
+            why = f"almost no words were recognised in it, so {spec.system} gives no verdict. Use an acoustic system"
+            space.leave_out({id: why for id, rate in rates.items() if rate < self.card.few_words_a_minute})
         examples, sounds = space.in_order(loaded[0]), space.in_order(loaded[-1])
         if not examples:
             return {}

@@ -1,6 +1,6 @@
 """A temporary artifacts folder, filled by the pipeline's own extractors with a model's own settings."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -24,13 +24,15 @@ class Workspace:
     artifacts: Artifacts
     store: Store
 
+    def leave_out(self, faults: Mapping[str, str]) -> None:
+        self.cohort.faults += [f"{r.audio.path}: {faults[r.id]}" for r in self.cohort.recordings if r.id in faults]
+        self.cohort.recordings = [recording for recording in self.cohort.recordings if recording.id not in faults]
+
     def _sparing_the_rest(self, work: Callable[..., object], *arguments: object) -> None:
         try:
             work(*arguments)
         except JobsFailed as error:
-            failed = [recording for recording in self.cohort.recordings if recording.id in error.faults]
-            self.cohort.faults += [f"{r.audio.path}: {error.faults[r.id]}" for r in failed]
-            self.cohort.recordings = [recording for recording in self.cohort.recordings if recording not in failed]
+            self.leave_out(error.faults)
 
     def examples(self, spec: Spec, embedded: bool) -> dict[str, Example]:
         for name, settings in spec.features.items():

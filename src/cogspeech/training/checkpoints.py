@@ -33,7 +33,7 @@ def _text_model(checkpoint: str, param: str, config: dict[str, Any]) -> Any:
     model = pretrained.load_weights("AutoModel", checkpoint, param)
     with torch.no_grad():
         texts = torch.tensor([[5, 6, 7], [5, 8, 9]])
-        if model.config.is_encoder_decoder or torch.allclose(*model(texts).last_hidden_state[:, 0], atol=1e-6):
+        if model.config.is_encoder_decoder or model(texts).last_hidden_state[:, 0].diff(dim=0).abs().max() < 1e-6:
             raise UserError(
                 f'{checkpoint} is a "{config.get("model_type")}" model, a decoder: its first token knows nothing '
                 f"of the rest of the text.\nSet {param} to an encoder, such as BERT or RoBERTa."

@@ -1,6 +1,6 @@
 """A recording's inputs to a system, read from the feature files."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -17,6 +17,7 @@ from cogspeech.training import sound, text
 from cogspeech.training.specs import FEATURE_OF, Spec
 
 ROW_LIMIT = 32  # Swin-BERT's, in 10 s chunks
+FEW_WORDS_SHARE = 0.2
 
 
 @dataclass
@@ -44,6 +45,21 @@ def text_of(spec: Spec, recording: Recording, artifacts: Artifacts) -> str:
     transcript = _feature("transcript", recording, artifacts)
     words = transcript["words"].tolist()
     return text.with_pause_marks(words, transcript["word_times_s"]) if spec.text.pauses else " ".join(words)
+
+
+def words_a_minute(recordings: Sequence[Recording], artifacts: Artifacts) -> dict[str, float]:
+    """Of the recordings that have a recogniser's transcript."""
+    paths = {r.id: feature_path(artifacts.features("transcript"), r.id) for r in recordings}
+    return {
+        r.id: 60 * len(text.tokens(" ".join(read_feature(paths[r.id])["words"]))) / r.audio.duration_s
+        for r in recordings
+        if paths[r.id].exists()
+    }
+
+
+def few_words_a_minute(usual: Iterable[float]) -> float:
+    """Relative to the corpus, since a fluency task has a tenth of the words of a picture description."""
+    return round(FEW_WORDS_SHARE * float(np.median([*usual] or [0])), 2)
 
 
 def _demographics(spec: Spec, recording: Recording) -> list[float | None]:

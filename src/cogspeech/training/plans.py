@@ -4,13 +4,15 @@ DVC cannot choose a stage's dependencies by a param, so a `train` stage depends 
 changes exactly when the system's settings, features, labels or folds do.
 """
 
+from cogspeech import staleness
 from cogspeech.corpus.records import Corpus
+from cogspeech.features.export import checked_paths
 from cogspeech.params import Params, Section
 from cogspeech.store import digest
-from cogspeech.study import Artifacts, read_json, write_json
+from cogspeech.study import Artifacts, Study, read_json, write_json
 from cogspeech.training.inputs import inputs_digest
 from cogspeech.training.specs import Spec, resolve_systems, scores_cv, seeds_of
-from cogspeech.training.splits import FULL, Part, load_parts
+from cogspeech.training.splits import FULL, Part, load_parts, make_parts
 from cogspeech.training.systems import TRAINED
 
 
@@ -37,7 +39,34 @@ def load_plan(system: str, artifacts: Artifacts) -> Plan:
     return Plan.model_validate(read_json(artifacts.plan(system)))
 
 
+def made_from(params: Params, artifacts: Artifacts) -> dict[str, str]:
+    return staleness.of_params(
+        params, [name for name in Params.model_fields if name != "ensembles"]
+    ) | staleness.of_corpus(artifacts)
+
+
+def check_inputs(study: Study, corpus: Corpus) -> None:
+    """For a stage that is run alone, with `dvc repro --single-item`."""
+    staleness.check_corpus(study, "the corpus")
+    if staleness.record_of(study.artifacts.corpus, "the corpus"):
+        specs = [spec for spec in resolve_systems(study.params, corpus).values() if isinstance(spec, Spec)]
+        for name in {name for spec in specs for name in spec.features}:
+            checked_paths(name, study)
+        if load_parts(study.artifacts.splits) != make_parts(corpus, study.params.split):
+            raise staleness.Stale("the folds", "params.yaml (split) or the labels changed after they were made")
+
+
+def check_trained(system: str, artifacts: Artifacts) -> None:
+    what = f"the fits of {system}"
+    staleness.compare(what, staleness.record_of(artifacts.fits(system), what), plan_record(system, artifacts))
+
+
+def plan_record(system: str, artifacts: Artifacts) -> dict[str, str]:
+    return {"its settings or inputs": digest(read_json(artifacts.plan(system)))}
+
+
 def write_plans(params: Params, corpus: Corpus, artifacts: Artifacts) -> None:
+    staleness.begin(artifacts.plans)
     parts = load_parts(artifacts.splits)
     parts = [part for part in parts if part.name == FULL or scores_cv(params, corpus)]
     ids = set(Plan(parts=parts).ids)
@@ -58,3 +87,4 @@ def write_plans(params: Params, corpus: Corpus, artifacts: Artifacts) -> None:
         else:
             plan = Plan(left_out=spec)
         write_json(artifacts.plan(name), plan.model_dump(mode="json"))
+    staleness.finish(artifacts.plans, made_from(params, artifacts))

@@ -9,7 +9,7 @@ from cogspeech.params import Section
 from cogspeech.training.specs import Spec
 
 MODEL_FILE = "model.json"
-MODEL_FORMAT = 1
+MODEL_FORMAT = 2
 
 
 class ModelCard(Section):
@@ -23,6 +23,10 @@ class ModelCard(Section):
     labels: dict[str, int]  # the training corpus's spellings, and each one's class
     synthetic: bool
     trained_on: list[str]
+    # Version 1 lacks the rest.
+    test_set: list[str] = []
+    speech: bool = False  # it was trained on talk, and not on held vowels or the like
+    few_words_a_minute: float = 1e-9  # a recording with fewer gets no verdict from recognised words
 
 
 def sound_mark(audio: Audio) -> str:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from cogspeech import __version__, hardware
+from cogspeech import __version__, hardware, staleness
 from cogspeech.corpus.records import load_corpus
 from cogspeech.features.extractors import EXTRACTORS
 from cogspeech.features.files import read_feature
@@ -15,7 +15,8 @@ from cogspeech.spreadsheet import to_csv
 from cogspeech.store import remove_all_but
 from cogspeech.study import Artifacts, write_json, write_text
 from cogspeech.training.fits import Fit, fits_of, run_fit, training_code
-from cogspeech.training.plans import load_plan
+from cogspeech.training.inputs import few_words_a_minute, words_a_minute
+from cogspeech.training.plans import load_plan, plan_record
 from cogspeech.training.saved import MODEL_FILE, ModelCard, prediction_cells, prediction_columns, sound_mark
 from cogspeech.training.splits import FULL
 
@@ -54,11 +55,16 @@ def _save_model(kept: Sequence[Fit], folder: Path) -> None:
         labels={r.label: int(r.target or 0) for r in corpus.labelled("train") if r.label and corpus.classes},
         synthetic=corpus.synthetic,
         trained_on=sorted(sound_mark(recording.audio) for recording in corpus.labelled("train")),
+        test_set=sorted(sound_mark(r.audio) for r in corpus.recordings if r.split == "test"),
+        speech=corpus.is_speech,
+        few_words_a_minute=few_words_a_minute(words_a_minute(corpus.labelled("train"), artifacts).values())
+        if "transcript" in spec.features and corpus.is_speech
+        else 0,
     )
-    write_json(folder / MODEL_FILE, card.model_dump(mode="json"))
-    remove_all_but(folder, [folder / name for name in (MODEL_FILE, *card.weights)])
+    remove_all_but(folder, [folder / name for name in card.weights])  # the card goes first and comes last
     if spec.base:
         shutil.copytree(artifacts.fits(spec.base) / "model", folder / "base", copy_function=shutil.copyfile)
+    write_json(folder / MODEL_FILE, card.model_dump(mode="json"))
     mean = np.mean([file["predictions"] for file in files], axis=0)
     rows = ([id, *prediction_cells(spec, row)] for id, row in zip(files[0]["ids"], mean, strict=True))
     write_text(folder.parent / "test_predictions.csv", to_csv(["id", *prediction_columns(spec)], rows))
@@ -77,7 +83,8 @@ def train_system(system: str, artifacts: Artifacts) -> str:
 
     fits, code = fits_of(plan, artifacts), training_code(plan.spec)
     kept = [fit for fit in fits if fit.weights_path]
-    remove_all_but(folder, [folder / "model", *(fit.path() for fit in fits)])
+    staleness.begin(folder)
+    remove_all_but(folder, [folder / "model", folder / staleness.RECORD, *(fit.path() for fit in fits)])
     if kept:
         (folder / "model").mkdir(exist_ok=True)
     if todo := [fit for fit in fits if not fit.is_done(code)]:
@@ -94,4 +101,5 @@ def train_system(system: str, artifacts: Artifacts) -> str:
     write_text(folder / "predictions.csv", to_csv(["id", "part", "seed", *prediction_columns(plan.spec)], rows))
     if kept:
         _save_model(kept, folder / "model")
+    staleness.finish(folder, plan_record(system, artifacts))
     return f"{system}: {len(todo)} fitted, {len(fits) - len(todo)} reused"

@@ -41,6 +41,7 @@ def read_manifest(folder: Folder, path: Path) -> list[Entry]:
     if unknown := set(folder.params.columns) - set(SYNONYMS):
         raise UserError(f'corpus.columns maps "{min(unknown)}", which is not one of: {", ".join(SYNONYMS)}')
     rows = read_table(path, ["path"], folder.params.columns)
+    folder.tables_read.append(path)
     _note_unused(folder, rows[0].cells if rows else [])
     stems = {folded(file.stem) for file in folder.files if file.suffix.lower() not in AUDIO_SUFFIXES}
     entries = []

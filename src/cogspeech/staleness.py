@@ -1,0 +1,92 @@
+"""Each artifact records what made it. A command compares that with the study as it is now, before it shows anything.
+
+dvc.lock cannot tell: it is written after each stage, so it may mix two runs. What cogspeech 0.1.0 wrote has no record,
+and is taken as it is.
+"""
+
+import os
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from pathlib import Path
+
+from cogspeech.errors import UserError
+from cogspeech.params import Params
+from cogspeech.store import PACKAGE, digest, file_digest, source_digest
+from cogspeech.study import Artifacts, Study, read_json, write_json
+
+RECORD = "_made_from.json"
+RECORDINGS, CODE, FILES = "the recordings", "the code", "files"
+COMPUTING_CODE = ["corpus/**/*.py", "features/**/*.py", "models/*.py", "training/*.py", "evaluation/*.py"]
+REMEDY = "Run `dvc repro`. After a `git checkout` or a `git pull`, run `dvc checkout` or `dvc pull`."
+
+
+class Stale(UserError):
+    def __init__(self, what: str, why: str) -> None:
+        self.why = why
+        super().__init__(f"{what} cannot be used: {why}.\n{REMEDY}")
+
+
+def begin(folder: Path) -> None:
+    """Before the first change to a folder, so that a stage that is killed leaves it marked."""
+    write_json(folder / RECORD, None)
+
+
+def finish(folder: Path, made_from: Mapping[str, object]) -> None:
+    write_json(folder / RECORD, made_from)
+
+
+def record_of(folder: Path, what: str) -> dict[str, object]:
+    record = read_json(folder / RECORD) if (folder / RECORD).exists() else {}
+    if record is None:
+        raise Stale(what, "the run that was making it did not finish")
+    return dict(record)
+
+
+def of_params(params: Params, sections: Iterable[str] = Params.model_fields) -> dict[str, str]:
+    """Digests, since they go into git and a value may be an id or a path."""
+    values = params.model_dump(mode="json", exclude_unset=True)
+    return {section: digest(values.get(section))[:16] for section in sections}
+
+
+def of_corpus(artifacts: Artifacts) -> dict[str, str]:
+    """Of what was read from the corpus, wherever it lies."""
+    tables = sorted(path for path in artifacts.corpus.glob("*.json") if path.name != RECORD)
+    return {RECORDINGS: digest([file_digest(path) for path in tables])[:16]} if tables else {}
+
+
+def of_code(study: Study | None = None) -> dict[str, str]:
+    """Nothing for a study whose own code is not what is running."""
+    is_running = study is None or (study.root / "src" / "cogspeech").resolve() == PACKAGE.resolve()
+    return {CODE: source_digest(COMPUTING_CODE)[:16]} if is_running else {}
+
+
+def compare(what: str, record: Mapping[str, object], now: Mapping[str, object]) -> None:
+    if changed := [name for name in now if record.get(name, now[name]) != now[name]]:
+        params = [name for name in changed if name in Params.model_fields]
+        named = [f"params.yaml ({', '.join(params)})"] if params else changed
+        raise Stale(what, f"{' and '.join(named)} changed after that run")
+
+
+def of_files(root: Path, paths: Iterable[Path]) -> dict[str, object]:
+    return {
+        FILES: {
+            Path(os.path.relpath(path, root)).as_posix(): file_digest(path) for path in sorted(paths) if path.is_file()
+        }
+    }
+
+
+def check_corpus(study: Study, what: str) -> None:
+    """A file that is absent does not count, since a colleague may have the features and not the audio."""
+    folder = study.artifacts.corpus
+    if not (record := record_of(folder, what)):
+        return
+    compare(what, record, of_params(study.params, ["corpus"]))
+    read_at = (folder / RECORD).stat().st_mtime
+    audio = {row["path"]: row["sha256"] for row in read_json(folder / "recordings.json").values()}
+    tables = record[FILES]
+    assert isinstance(tables, dict)
+    for name, sha256 in (tables | audio).items():
+        path = study.corpus_root / name
+        with suppress(OSError):
+            if (name in tables or path.stat().st_ctime > read_at) and file_digest(path) != sha256:
+                raise Stale(what, f"{path} changed after that run")
