@@ -61,7 +61,7 @@ def time_epoch(
     if side == "frozen":
         network.encoders.eval().requires_grad_(False)
     elif side != "ours":
-        calibrate(network, examples, 8)
+        calibrate(network, examples, targets, 8)
         network.train()
     for _ in range(1 if device == "cpu" else 2):  # a GPU's first epoch also loads its kernels
         start = time.perf_counter()

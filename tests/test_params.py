@@ -40,6 +40,7 @@ def test_letter_case_of_a_choice_does_not_matter(tmp_path):
         ("recipe: quick", "recipe: quick\nrecipe: paper", "duplicate key"),
         ("  layout: auto", "\tlayout: auto", "not valid YAML"),
         ("overlap_s: 1.5", "overlap_s: 15", "overlap_s must be at most half"),
+        ("hop: 1024", "hop: 100000000", r"image: hop \(100000000\) must be at most n_fft"),
         ("[egemaps,", "[egemap,", r'"egemap" is not a system \(did you mean egemaps'),
         ("{c: 1.0}", "{lr: 0.1}", "settings.egemaps.lr: egemaps has no such setting"),
         ("ensembles: {}", "ensembles: {vote: [tfn, nothing]}", 'ensembles.vote needs "nothing"'),

@@ -1,24 +1,60 @@
 """The device, its precision and the thread count."""
 
+import os
 import platform
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from functools import cache
 from importlib.metadata import version
 from typing import TYPE_CHECKING
+
+from cogspeech.errors import UserError, warn
 
 if TYPE_CHECKING:
     import torch
 
+DEVICE_VARIABLE = "COGSPEECH_DEVICE"
 
-def devices() -> list[str]:
-    """Every CUDA card, else Apple's GPU, else the CPU."""
-    if version("torch").endswith("+cpu") and platform.system() != "Darwin":
-        return ["cpu"]  # known without the seconds that importing torch takes
+
+def _can_run(capability: tuple[int, int], built_for: Sequence[str]) -> bool:
+    """A binary runs on later cards of its own major version, and PTX on any later card."""
+    builds = [
+        (kind, divmod(int(number), 10)) for kind, number in re.findall(r"(sm|compute)_(\d+)", " ".join(built_for))
+    ]
+    fits = (oldest <= capability and (kind == "compute" or oldest[0] == capability[0]) for kind, oldest in builds)
+    return not builds or any(fits)  # ROCm names its cards otherwise
+
+
+@cache
+def _usable() -> list[str]:
     import torch
 
-    if torch.cuda.is_available():
-        return [f"cuda:{index}" for index in range(torch.cuda.device_count())]
-    return ["mps" if torch.backends.mps.is_available() else "cpu"]
+    if not torch.cuda.is_available():
+        return ["mps"] if torch.backends.mps.is_available() else []
+    cards = []
+    for index in range(torch.cuda.device_count()):
+        if _can_run(torch.cuda.get_device_capability(index), torch.cuda.get_arch_list()):
+            cards.append(f"cuda:{index}")
+        else:
+            warn(
+                f"torch {torch.__version__} cannot run on {torch.cuda.get_device_name(index)}, so it is not used. "
+                "Without another, the CPU is. Install a torch that is built for it."
+            )
+    return cards
+
+
+def devices() -> list[str]:
+    """Those that COGSPEECH_DEVICE picks. Without it every CUDA card, else Apple's GPU, else the CPU."""
+    asked = os.environ.get(DEVICE_VARIABLE, "").strip().lower()
+    # Known without the seconds that importing torch takes.
+    cpu_only = asked == "cpu" or (version("torch").endswith("+cpu") and platform.system() != "Darwin")
+    found = [*([] if cpu_only else _usable()), "cpu"]
+    if not asked:
+        return found[:-1] or found
+    if chosen := [device for device in found if asked in (device, device.partition(":")[0])]:
+        return chosen
+    raise UserError(f"{DEVICE_VARIABLE} is {asked!r}, but this machine has only: {', '.join(found)}.")
 
 
 @contextmanager

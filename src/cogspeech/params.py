@@ -79,10 +79,18 @@ class TranscriptParams(Section):
 
 class ImageParams(Section):
     sample_rate: SampleRate
-    n_fft: PositiveInt
+    n_fft: int = Field(ge=16, le=32_768)
     hop: PositiveInt
     bands: PositiveInt
     size: int = Field(ge=32, le=1024)
+
+    @model_validator(mode="after")
+    def _fits_the_window(self) -> Self:
+        if self.hop > self.n_fft:
+            raise ValueError(f"hop ({self.hop}) must be at most n_fft ({self.n_fft}), or sound is skipped")
+        if self.bands > self.n_fft // 2:
+            raise ValueError(f"bands ({self.bands}) must be at most half of n_fft ({self.n_fft})")
+        return self
 
 
 class MelParams(Section):
@@ -133,6 +141,7 @@ class SystemParams(Section):
     c: PositiveFloat | None = None
     chars: bool | None = None
     demographics: bool | None = None
+    shortcut: bool | None = None
 
 
 class EvaluateParams(Section):

@@ -9,7 +9,7 @@ import pytest
 from sklearn.metrics import balanced_accuracy_score
 
 from tests.lab import EXTRACTION, tallies
-from tests.sounds import RATE, voice, write_audio, write_manifest
+from tests.sounds import voice, vowel, write_audio, write_manifest
 
 
 def flat(printed):
@@ -124,13 +124,12 @@ def test_another_language_stops_text_systems_and_not_acoustic_ones(lab):
 def test_sustained_vowels_run_to_the_end(lab):
     from cogspeech.study import default_params
 
-    def vowel(index):
-        time = np.arange(2 * RATE) / RATE
-        return sum(0.1 * np.sin(2 * np.pi * k * (110 + 9 * index) * time) / k for k in range(1, 9))
-
     lab.with_corpus(train=6, test=0, sound=vowel).set({"transcript.model": default_params().transcript.model})
-    assert "transcripts are nearly empty: 6 of 6" in flat(lab.run())
-    assert len(lab.scores()) == 15
+    printed = flat(lab.run())
+    assert "transcripts are nearly empty: 6 of 6" in printed
+    assert "no pause in which the room is heard: control_silence" in printed
+    assert len(lab.scores()) == 14
+    assert lab.cli("predict", "data/clinic/r00.wav", "--system", "measures")[0] == 0
 
 
 def test_users_text_stays_text_and_out_of_metrics(lab):

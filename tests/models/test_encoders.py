@@ -77,3 +77,20 @@ def test_a_text_model_whose_first_token_sees_nothing_is_refused(tmp_path, family
     getattr(transformers, f"{family}Model")(getattr(transformers, f"{family}Config")(**sizes)).save_pretrained(tmp_path)
     with pytest.raises(UserError, match=r"(?s)a decoder.*Set text\.model to an encoder"):
         load_encoder("text", str(tmp_path), "text.model", "cpu")
+
+
+def test_htsat_trains_on_the_training_sets_statistics_so_the_size_of_a_group_changes_no_gradient(tiny, monkeypatch):
+    encoder = load_encoder("mel", tiny["encoders.acoustic_paper"], "", "cpu")
+    recordings = [torch.randn(2, 1001, 64) * 5 + torch.randn(64) * 10 - 40 for _ in range(2)]
+    encoder.fit_statistics(recordings)
+    for layer in encoder.train().modules():
+        if isinstance(layer, torch.nn.Dropout):
+            layer.eval()
+    norm, frames = encoder.backbone.audio_encoder.batch_norm, torch.cat(recordings).flatten(0, 1)
+    gradients = []
+    for limits in [(64, 64), (2, 64), (1, 2)]:
+        monkeypatch.setattr(encoders, "CPU_CHUNKS", limits)
+        output = torch.cat(encoder(recordings)).sin().sum()
+        gradients.append(torch.autograd.grad(output, list(encoder.parameters())))
+    torch.testing.assert_close(gradients[1:], gradients[:1] * 2, atol=1e-4, rtol=1e-3)
+    torch.testing.assert_close((norm.running_mean, norm.running_var), (frames.mean(0), frames.var(0, correction=0)))

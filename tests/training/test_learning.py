@@ -1,5 +1,6 @@
 """Each system learns from each of its inputs, and from nothing else."""
 
+import shutil
 from dataclasses import replace
 
 import numpy as np
@@ -11,12 +12,14 @@ from sklearn.preprocessing import StandardScaler
 
 from cogspeech.corpus.records import Corpus, load_corpus, save_corpus
 from cogspeech.features.feature import Feature
+from cogspeech.params import SystemParams
 from cogspeech.study import default_params
 from cogspeech.training import loop, neural
 from cogspeech.training.inputs import Example
 from cogspeech.training.specs import make_spec
 from cogspeech.training.systems import Schedule
 from tests.checkpoints import WORDS
+from tests.lab import tallies
 from tests.planted import AFTER_EXTRACTION, features, plant, recording
 
 TRAIN, HELD_OUT = 70, 300
@@ -139,7 +142,9 @@ def test_a_held_out_label_changes_no_prediction_for_it(lab, recipe):
         corpus = load_corpus(lab.artifacts.corpus)
         flipped = [replace(r, target=1 - r.target) if r.id in ids else r for r in corpus.recordings]
         save_corpus(replace(corpus, recordings=flipped), lab.artifacts.corpus)
-        lab.run([stage for stage in AFTER_EXTRACTION if stage != "split"])
+        shutil.rmtree(lab.artifacts.root / "fits")  # else the same fits would be compared with themselves
+        fitted = tallies(lab.run([stage for stage in AFTER_EXTRACTION if stage != "split"]))
+        assert [fitted[system] for system in systems] == [3] * len(systems)
 
     test, fold, other = map(predictions, ["test", "repeat0-fold0", "repeat0-fold1"])
     flip({row["id"] for row in test})
@@ -147,6 +152,60 @@ def test_a_held_out_label_changes_no_prediction_for_it(lab, recipe):
     flip({row["id"] for row in fold})
     assert predictions("repeat0-fold0") == fold
     assert predictions("repeat0-fold1") != other
+
+
+def paper_fusion(branch, system, monkeypatch, **settings):
+    """The paper's head and schedule on encoders that, like real ones, differ little between people until trained."""
+
+    class Encoder(torch.nn.Linear):
+        width = 64
+
+        def forward(self, sequences):
+            return [1 + 30 * super(Encoder, self).forward(sequence) for sequence in sequences]
+
+    def encoders(spec, device):
+        made = {name: Encoder(8, 64, bias=False) for name in spec.encoders}
+        for encoder in made.values():
+            torch.nn.init.normal_(encoder.weight, std=1e-4)
+        return made
+
+    monkeypatch.setattr(neural, "load_encoders", encoders)
+    rng, labels = np.random.default_rng(0), np.arange(TRAIN + HELD_OUT) % 2
+    recordings = [recording(index, index % 2) for index in range(TRAIN)]
+    params = default_params().model_copy(update={"recipe": "paper", "settings": {system: SystemParams(**settings)}})
+    spec = make_spec(system, params, Corpus(recordings, classes=["a", "b"]))
+    shapes = {name: (88,) if name == "egemaps" else (1, 8) for name in spec.inputs}
+    apart = {name: (name == branch) * 4.5 / np.sqrt(shape[-1]) for name, shape in shapes.items()}
+    examples = [
+        Example({n: (rng.normal(size=shape) + (label - 0.5) * apart[n]).astype("f") for n, shape in shapes.items()})
+        for label in labels
+    ]
+    torch.manual_seed(0)
+    network = neural.fit_network(spec, recordings, examples[:TRAIN], 0, "cpu").network
+    return (neural.predict(network, examples[TRAIN:], "cpu").argmax(1) == labels[TRAIN:]).mean()
+
+
+@pytest.mark.parametrize("branch", ["text", "egemaps"])
+def test_the_papers_fusion_learns_a_signal_in_either_branch(branch, monkeypatch):
+    assert paper_fusion(branch, "tfn_text_acoustic", monkeypatch) > 0.93  # the best possible is 0.99
+
+
+def test_without_the_shortcut_egemaps_drowns_the_text(monkeypatch):
+    assert paper_fusion("text", "tfn_text_acoustic", monkeypatch, shortcut=False) < 0.8
+
+
+def test_every_seed_has_the_same_validation_speakers(monkeypatch):
+    seen = []
+    monkeypatch.setattr(neural, "load_encoders", lambda *_: {})
+    monkeypatch.setattr(neural, "train_network", lambda network, examples, targets, flags, *_: seen.append(flags))
+    recordings = [recording(index, index % 2) for index in range(20)]
+    params = default_params().model_copy(update={"recipe": "paper"})
+    spec = make_spec("tfn_text_image", params, Corpus(recordings, classes=["a", "b"]))
+    for seed in range(3):
+        neural.fit_network(
+            spec, recordings, [Example(dict.fromkeys(spec.inputs, np.ones((1, 4), "f")))] * 20, seed, "cpu"
+        )
+    assert (seen[0] == seen[1] == seen[2], sum(seen[0])) == (True, 8)
 
 
 def test_the_papers_schedule_lowers_the_rate_stops_and_keeps_the_best_epoch(monkeypatch):

@@ -124,6 +124,7 @@ def test_roberta_can_be_one_systems_encoder(planted):
     ("changes", "message"),
     [
         ({"text.source": "manual"}, "no transcript for 12 recordings"),
+        ({"image.hop": 8192, "image.n_fft": 8192}, r"image\.hop leaves under 9 frames of 12 recordings"),
         ({"evaluate.cv": False}, "there would be no result"),
         ({"encoders.acoustic_paper": "/no/such/model", "recipe": "paper"}, r"set encoders\.acoustic_paper in params"),
     ],

@@ -1,7 +1,7 @@
 """The pretrained encoders, each from a list of recordings' inputs to a list of their outputs."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Self
 
 import torch
 from torch import Tensor, nn
@@ -96,6 +96,24 @@ class SpectrogramEncoder(nn.Module):
         super().__init__()
         self.backbone = backbone
         self.width = backbone.width if isinstance(backbone, ImageEncoder) else backbone.config.hidden_size
+
+    def _batch_norms(self) -> list[nn.BatchNorm2d]:
+        return [layer for layer in self.modules() if isinstance(layer, nn.BatchNorm2d)]
+
+    def fit_statistics(self, recordings: Sequence[Tensor]) -> None:
+        """HTS-AT starts by standardising each band. Here that is over all of the training recordings."""
+        frames = sum(chunks[..., 0].numel() for chunks in recordings)
+        for norm in self._batch_norms():
+            mean = torch.stack([chunks.sum((0, 1)) for chunks in recordings]).sum(0) / frames
+            variance = torch.stack([(chunks - mean).square().sum((0, 1)) for chunks in recordings]).sum(0) / frames
+            norm.load_state_dict(norm.state_dict() | {"running_mean": mean, "running_var": variance})
+
+    def train(self, mode: bool = True) -> Self:
+        """A group of chunks is about one recording, so its own statistics would erase that recording's spectrum."""
+        super().train(mode)
+        for norm in self._batch_norms():
+            norm.eval()
+        return self
 
     def _pooled(self, chunks: Tensor) -> Tensor:
         if not isinstance(self.backbone, ImageEncoder):

@@ -7,12 +7,15 @@ from functools import lru_cache
 import torch
 from torch import Tensor, nn
 
-from cogspeech.models.layers import Batch, pad, stack, standardised
+from cogspeech.models.layers import Batch, Standardise, pad, stack, standardised
 
 GATE_WIDTH = 64
 PAPER_WIDTHS = {"text": 128, "image": 32, "egemaps": 32}
 QUICK_WIDTHS = {"text": 8, "image": 8, "egemaps": 8}
 QUICK_INITIAL_SCALE = 0.01
+# The encoders' pooled outputs hardly differ between recordings until they are fine-tuned. At unit variance, eGeMAPS
+# would multiply every term of the product by noise that tells the training people apart.
+FAINT_GAIN = 0.01
 
 
 @lru_cache(maxsize=8)
@@ -57,7 +60,7 @@ class GatedAttentionMean(nn.Module):
 class Branch(nn.Module):
     def __init__(self, width: int, out: int, is_sequence: bool, quick: bool, gain: float) -> None:
         super().__init__()
-        self.gain = gain if quick else 1
+        self.gain = gain
         self.attend = GatedAttentionMean(width) if is_sequence else None
         self.standardise = standardised(width, quick or not is_sequence)
         self.dense = nn.Linear(width, out)
@@ -69,12 +72,30 @@ class Branch(nn.Module):
         return self.dense(self.gain * self.standardise(self.attend(values) if self.attend else stack(values)))
 
 
+class Shortcut(nn.Module):
+    """A linear model that is fitted apart, and that gradients do not change."""
+
+    weight: Tensor
+    bias: Tensor
+
+    def __init__(self, width: int, outputs: int) -> None:
+        super().__init__()
+        self.standardise = Standardise(width)
+        self.register_buffer("weight", torch.zeros(outputs, width))
+        self.register_buffer("bias", torch.zeros(outputs))
+
+    def forward(self, values: Sequence[Tensor]) -> Tensor:
+        return self.standardise(stack(values)) @ self.weight.T + self.bias
+
+
 class FusionHead(nn.Module):
-    def __init__(self, sizes: Mapping[str, int], outputs: int, quick: bool) -> None:
+    def __init__(self, sizes: Mapping[str, int], outputs: int, quick: bool, shortcut: bool = False) -> None:
         super().__init__()
         widths = {name: width for name, width in (QUICK_WIDTHS if quick else PAPER_WIDTHS).items() if name in sizes}
         # A branch learns at a pace set by its number of inputs. The gain evens that out.
-        gains = {name: math.sqrt(max(sizes.values()) / sizes[name]) for name in widths}
+        gains = {name: math.sqrt(max(sizes.values()) / sizes[name]) if quick else 1 for name in widths}
+        gains |= {"egemaps": FAINT_GAIN} if shortcut else {}
+        self.shortcut = Shortcut(sizes["egemaps"], outputs) if shortcut else None
         self.branches = nn.ModuleDict(
             {name: Branch(sizes[name], width, name != "egemaps", quick, gains[name]) for name, width in widths.items()}
         )
@@ -89,6 +110,12 @@ class FusionHead(nn.Module):
             # Start as a sum of the branches. Products of noise would memorise 70 people before any signal is found.
             degree = tensor_fusion([torch.full((1, width), 2.0) for width in widths.values()])[0].log2()
             self.classify[1].get_parameter("weight").data.normal_(std=0.2).mul_(degree == 1)
+        if shortcut:
+            # Start as the network without eGeMAPS would: its terms are those that take that branch's 1.
+            self.branches["egemaps"].get_parameter("dense.bias").data.zero_()
+            terms = widths["egemaps"] + 1
+            self.classify[1].get_parameter("weight").data[:, terms - 1 :: terms] *= math.sqrt(terms)
 
     def forward(self, batch: Batch) -> Tensor:
-        return self.classify(tensor_fusion([branch(batch[name]) for name, branch in self.branches.items()]))
+        fused = self.classify(tensor_fusion([branch(batch[name]) for name, branch in self.branches.items()]))
+        return fused + self.shortcut(batch["egemaps"]) if self.shortcut else fused

@@ -14,13 +14,19 @@ HEADS = {"fusion": FusionHead, "linguistic": LinguisticHead, "acoustic": Acousti
 
 class Network(nn.Module):
     def __init__(
-        self, family: str, sizes: Mapping[str, int], outputs: int, quick: bool, encoders: Mapping[str, nn.Module]
+        self,
+        family: str,
+        sizes: Mapping[str, int],
+        outputs: int,
+        quick: bool,
+        encoders: Mapping[str, nn.Module],
+        **options: bool,
     ) -> None:
         """`sizes` has each input's width as the head receives it. One output means a numeric target."""
         super().__init__()
         self.sizes, self.outputs = dict(sizes), outputs
         self.encoders = nn.ModuleDict(encoders)
-        self.head = HEADS[family](sizes, outputs, quick)
+        self.head = HEADS[family](sizes, outputs, quick, **options)
         self.target = Standardise(1) if outputs == 1 else None
 
     def before_encoders(self, batch: Batch) -> Batch:

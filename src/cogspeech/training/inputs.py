@@ -76,7 +76,7 @@ def _from_feature(name: str, feature: Feature, recording: Recording) -> np.ndarr
         case "mel":
             return sound.chunks(feature["mel"])
         case "silence":
-            return sound.silence_spectrum(feature["mel"])
+            return sound.silence_spectrum(feature["mel"]) * (1 if recording.audio.has_pause else np.nan)
         case "egemaps":
             return feature["values"]
         case _:

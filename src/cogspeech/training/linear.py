@@ -9,6 +9,7 @@ from cogspeech.training.inputs import Example
 from cogspeech.training.specs import Spec
 from cogspeech.training.text import tokens
 
+TRIED_C = (1e-4, 1e-3, 1e-2, 1e-1, 1.0, 10.0)
 COUNTS_C = 10  # TF-IDF rows have length 1, where standardised ones have about sqrt(columns)
 
 
@@ -60,6 +61,23 @@ def _fit(rows: np.ndarray, targets: np.ndarray, outputs: int, c: float, rescale:
             fitted = seen[-len(logistic.coef_) :]  # of two classes, only the second has coefficients
             model.weight[fitted], model.bias[fitted] = logistic.coef_, logistic.intercept_
     return model
+
+
+def fit_tuned(rows: np.ndarray, targets: np.ndarray, outputs: int, folds: np.ndarray) -> Linear:
+    """With the penalty that predicts held-out folds best. Without a signal, that leaves almost no weights."""
+
+    def loss(c: float) -> float:
+        total = 0.0
+        for is_held in (folds == fold for fold in np.unique(folds) if (folds != fold).any()):
+            predicted = _fit(rows[~is_held], targets[~is_held], outputs, c, True).predict(rows[is_held])
+            truth = targets[is_held]
+            if outputs == 1:
+                total += ((predicted[:, 0] - truth) ** 2).sum()
+            else:
+                total -= np.log(predicted[np.arange(len(truth)), truth.astype(int)] + 1e-9).sum()
+        return total
+
+    return _fit(rows, targets, outputs, min(TRIED_C, key=loss), True)
 
 
 def _word_counts(train: Sequence[Example], held_out: Sequence[Example]) -> tuple[np.ndarray, np.ndarray]:

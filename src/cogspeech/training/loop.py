@@ -11,6 +11,7 @@ from torch.nn import functional
 
 from cogspeech.errors import UserError
 from cogspeech.hardware import mixed_precision
+from cogspeech.models.encoders import SpectrogramEncoder
 from cogspeech.models.fusion import GatedAttentionMean
 from cogspeech.models.layers import Batch, Standardise
 from cogspeech.models.network import Network
@@ -40,8 +41,13 @@ def outputs_of(network: Network, examples: Sequence[Tensors], batch_size: int) -
 
 
 @torch.no_grad()
-def calibrate(network: Network, examples: Sequence[Tensors], batch_size: int) -> None:
-    """Fit each Standardise layer of the head to what reaches it from the training recordings."""
+def calibrate(network: Network, examples: Sequence[Tensors], targets: Tensor, batch_size: int) -> None:
+    """Fit every layer that standardises to what reaches it from the training recordings."""
+    if network.target:
+        network.target.fit(targets[:, None])
+    for name, encoder in network.encoders.items():
+        if isinstance(encoder, SpectrogramEncoder):
+            encoder.fit_statistics([example[name] for example in examples])
     seen: dict[Standardise, list[Tensor]] = {m: [] for m in network.head.modules() if isinstance(m, Standardise)}
     if not seen:
         return
@@ -64,7 +70,6 @@ def _loss_function(
     network: Network, targets: Tensor, outputs: int, balanced: bool
 ) -> Callable[[Tensor, Tensor], Tensor]:
     if (scaling := network.target) is not None:
-        scaling.fit(targets[:, None])
         return lambda predicted, true: functional.mse_loss(predicted.float(), scaling(true[:, None]))
     counts = torch.bincount(targets.long(), minlength=outputs)
     weight = len(targets) / (outputs * counts.clamp(min=1)) if balanced else None
@@ -87,10 +92,9 @@ def train_network(
     schedule: Schedule,
     device: str,
 ) -> dict[str, list[float]]:
-    """Train in place, and return each epoch's losses. Randomness comes from torch's global seed."""
+    """Train a calibrated network in place, and return each epoch's losses. It draws on torch's global seed."""
     train = [index for index, flag in enumerate(is_validation) if not flag]
     validation = [index for index, flag in enumerate(is_validation) if flag]
-    calibrate(network, [examples[index] for index in train], schedule.batch_size)
     loss_of = _loss_function(network, targets[train], network.outputs, schedule.balanced)
     optimiser = _optimiser(network, schedule)
     curves: dict[str, list[float]] = {"train_loss": [], "validation_loss": []}

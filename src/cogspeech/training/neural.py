@@ -11,9 +11,13 @@ from cogspeech import kernels
 from cogspeech.corpus.records import Recording
 from cogspeech.models.network import Network
 from cogspeech.training.inputs import Example
-from cogspeech.training.loop import batches, outputs_of, to_tensors, train_network
+from cogspeech.training.linear import fit_tuned
+from cogspeech.training.loop import batches, calibrate, outputs_of, to_tensors, train_network
 from cogspeech.training.specs import Spec
-from cogspeech.training.splits import validation_speakers
+from cogspeech.training.splits import fold_of_speaker, validation_speakers
+
+VALIDATION_SEED = 0  # paper A splits the validation speakers off once, for all of its runs
+INNER_FOLDS = 5
 
 
 @dataclass(frozen=True)
@@ -29,9 +33,26 @@ def load_encoders(spec: Spec, device: str) -> dict[str, Any]:
 
 
 def build_network(spec: Spec, sizes: Mapping[str, int], encoders: Mapping[str, Any], device: str) -> Network:
-    network = Network(spec.family, sizes, spec.outputs, spec.recipe == "quick", encoders)
+    options = {"shortcut": True} if spec.shortcut else {}
+    network = Network(spec.family, sizes, spec.outputs, spec.recipe == "quick", encoders, **options)
     kernels.place(network, device)
     return network
+
+
+def _fit_shortcut(network: Network, recordings: Sequence[Recording], examples: Sequence[Example]) -> None:
+    targets = np.array([recording.target for recording in recordings], float)
+    if network.target:
+        targets = (targets - network.target.mean.item()) / network.target.scale.item()
+    fold_of = fold_of_speaker(recordings, network.outputs == 1, INNER_FOLDS, "shortcut")
+    rows = np.array([example.values["egemaps"] for example in examples], float)
+    model = fit_tuned(rows, targets, network.outputs, np.array([fold_of[r.speaker] for r in recordings]))
+    state = {
+        "standardise.mean": model.mean,
+        "standardise.scale": model.scale,
+        "weight": model.weight,
+        "bias": model.bias,
+    }
+    network.head.get_submodule("shortcut").load_state_dict({name: torch.tensor(value) for name, value in state.items()})
 
 
 def fit_network(
@@ -47,15 +68,17 @@ def fit_network(
     }
     torch.manual_seed(seed)
     network = build_network(spec, sizes, encoders, device)
-    validation = validation_speakers(recordings, not spec.classes, spec.schedule.validation_share, seed)
-    curves = train_network(
-        network,
-        [to_tensors(example.values, device) for example in examples],
-        torch.tensor([recording.target for recording in recordings], dtype=torch.float32, device=device),
-        [recording.speaker in validation for recording in recordings],
-        spec.schedule,
-        device,
-    )
+    validation = validation_speakers(recordings, not spec.classes, spec.schedule.validation_share, VALIDATION_SEED)
+    is_validation = [recording.speaker in validation for recording in recordings]
+    tensors = [to_tensors(example.values, device) for example in examples]
+    targets = torch.tensor([recording.target for recording in recordings], dtype=torch.float32, device=device)
+    train = np.flatnonzero(~np.array(is_validation)).tolist()
+    calibrate(network, [tensors[index] for index in train], targets[train], spec.schedule.batch_size)
+    if spec.shortcut:
+        _fit_shortcut(network, [recordings[index] for index in train], [examples[index] for index in train])
+    curves = train_network(network, tensors, targets, is_validation, spec.schedule, device)
+    if spec.shortcut:  # the validation speakers have chosen the epoch, and a linear model gains from every person
+        _fit_shortcut(network, recordings, examples)
     return Fitted(network, curves)
 
 

@@ -20,6 +20,7 @@ FEATURE_OF = {
     "egemaps": "egemaps",
 }
 CHARACTER_LIMITS = {"words_chars": 3000, "swin_bert": 1024}
+IMAGE_FRAMES = 9  # the deltas need as many
 SCHEDULE_KEYS = ("epochs", "lr", "batch_size")
 
 
@@ -45,6 +46,7 @@ class Spec(Section):
     base: str | None  # the trained system whose features are the input "rows"
     schedule: Schedule | None
     c: float | None
+    shortcut: bool = False  # a linear model on eGeMAPS is added to the fusion layer's output
 
     @property
     def outputs(self) -> int:
@@ -76,6 +78,10 @@ def _text(name: str, params: Params) -> TextParams:
 
 def seeds_of(name: str, params: Params) -> int:
     return 1 if TRAINED[name].family == "linear" else _own(name, params).seeds or params.train.seeds
+
+
+def _has_shortcut(name: str) -> bool:
+    return TRAINED[name].family == "fusion" and "egemaps" in TRAINED[name].inputs
 
 
 def make_spec(name: str, params: Params, corpus: Corpus) -> Spec:
@@ -119,6 +125,7 @@ def make_spec(name: str, params: Params, corpus: Corpus) -> Spec:
         base=base,
         schedule=schedule,
         c=(own.c or 1.0) if is_linear else None,
+        shortcut=_has_shortcut(name) and params.recipe == "paper" and own.shortcut is not False,
     )
 
 
@@ -146,6 +153,8 @@ def why_left_out(spec: Spec, corpus: Corpus) -> str | None:
         return "the corpus has no labels"
     if spec.system.endswith("_demographics") and not spec.demographics:
         return "the corpus has no age or sex to use"
+    if "silence" in spec.inputs and 2 * sum(r.audio.has_pause for r in corpus.recordings) < len(corpus.recordings):
+        return "most recordings have no pause in which the room is heard"
     if "chars" in spec.inputs and is_whisper(spec.features["transcript"]):
         return "it needs frame-level characters, and Whisper has none"
     return _text_fault(spec, corpus) if spec.system in CONTROLS else None
@@ -155,6 +164,7 @@ def _allowed_settings(name: str) -> set[str]:
     system = SYSTEMS[name]
     allowed = {"c"} if system.family == "linear" else {"seeds", *SCHEDULE_KEYS}
     allowed |= set(TextParams.model_fields) if "text" in system.inputs else set()
+    allowed |= {"shortcut"} if _has_shortcut(name) else set()
     return allowed | ({"chars", "demographics"} if name == "swin_bert" else set())
 
 
@@ -184,6 +194,9 @@ def resolve_systems(params: Params, corpus: Corpus) -> dict[str, Spec | str]:
     specs = {name: make_spec(name, params, corpus) for name in (*params.systems, *CONTROLS)}
     resolved = {name: why_left_out(spec, corpus) or spec for name, spec in specs.items()}
     faults = too_few_speakers(corpus.recordings, corpus.classes, params.split.folds)
+    image = params.image
+    if short := sum(r.audio.duration_s * image.sample_rate < (IMAGE_FRAMES - 1) * image.hop for r in corpus.recordings):
+        faults.append(f"image.hop leaves under {IMAGE_FRAMES} frames of {counted(short, 'recording')}; lower it")
     stopped: dict[str, list[str]] = {}
     for name, spec in resolved.items():
         if isinstance(spec, str):

@@ -18,7 +18,7 @@ class Schedule:
 QUICK = Schedule(lr=3e-4, epochs=20, weight_decay=0.01, gate_lr_share=0.01, balanced=True)
 PAPER = {
     "fusion": Schedule(lr=1e-5, epochs=100, validation_share=0.35),
-    "linguistic": Schedule(lr=2e-5, epochs=12),
+    "linguistic": Schedule(lr=2e-5, epochs=12, betas=(0.95, 0.999)),
     "acoustic": Schedule(lr=1e-4, epochs=12, betas=(0.95, 0.999)),
 }
 

@@ -1,0 +1,36 @@
+import pytest
+import torch
+
+from cogspeech import hardware
+from cogspeech.errors import UserError
+
+
+@pytest.fixture
+def cards(monkeypatch):
+    capabilities = []
+    monkeypatch.setattr(hardware, "version", lambda name: "2.13.0")
+    monkeypatch.setattr(hardware, "_usable", hardware._usable.__wrapped__)
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
+    monkeypatch.setattr(torch.cuda, "device_count", lambda: len(capabilities))
+    monkeypatch.setattr(torch.cuda, "get_device_capability", capabilities.__getitem__)
+    monkeypatch.setattr(torch.cuda, "get_device_name", lambda index: f"card {index}")
+    monkeypatch.setattr(torch.cuda, "get_arch_list", lambda: ["sm_75", "sm_80", "sm_90a", "sm_120", "compute_120"])
+    return capabilities
+
+
+def test_a_card_that_torch_cannot_run_is_passed_over_with_a_message(cards, capsys):
+    cards.append((7, 0))
+    assert hardware.devices() == ["cpu"]
+    assert "cannot run on card 0" in capsys.readouterr().err
+    cards += [(8, 9), (10, 0), (13, 0)]
+    assert hardware.devices() == ["cuda:1", "cuda:3"]
+
+
+def test_a_variable_picks_the_device(cards, monkeypatch):
+    cards += [(8, 0), (8, 0)]
+    for asked, expected in {"CPU": ["cpu"], "cuda:1": ["cuda:1"], "cuda": ["cuda:0", "cuda:1"]}.items():
+        monkeypatch.setenv("COGSPEECH_DEVICE", asked)
+        assert hardware.devices() == expected
+    monkeypatch.setenv("COGSPEECH_DEVICE", "mps")
+    with pytest.raises(UserError, match="has only: cuda:0, cuda:1, cpu"):
+        hardware.devices()
