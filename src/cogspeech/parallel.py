@@ -3,8 +3,9 @@
 import os
 import sys
 import threading
+import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from typing import Any, TypeVar
 
 from cogspeech.errors import UserError, warn
@@ -15,6 +16,11 @@ DASK_VARIABLE = "COGSPEECH_DASK"
 OTHER_CODE = (
     "a worker has other code or libraries than this study, or the code was edited during the run.\n"
     "Run it again. Start Dask workers in the study's environment, with PYTHONPATH set to its src folder."
+)
+
+KILLED = (
+    "a worker was killed, most likely for lack of memory.\n"
+    f"Run it again with fewer, such as {WORKERS_VARIABLE}=1. Finished work is kept."
 )
 
 # A Dask worker may have several threads, but torch's seed and thread count belong to the process.
@@ -32,6 +38,20 @@ def cores() -> int:
 
 def on_cluster() -> bool:
     return bool(os.environ.get(DASK_VARIABLE))
+
+
+def _end_with(parent: int) -> None:
+    """In a new worker. One whose stage was killed would otherwise work through its queue, unseen."""
+    import psutil
+
+    def watch() -> None:
+        with suppress(psutil.NoSuchProcess):
+            stage = psutil.Process(parent)
+            while stage.is_running() and stage.status() != psutil.STATUS_ZOMBIE:
+                time.sleep(0.5)
+        os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()
 
 
 def _alone(function: Callable[..., Result], index: int, arguments: tuple[Any, ...]) -> tuple[int, Result]:
@@ -103,10 +123,16 @@ def run_all(
             stack.enter_context(_cluster())
         else:
             jobs = min(workers or cores(), len(tasks))
-            stack.enter_context(joblib.parallel_config("loky", n_jobs=jobs, inner_max_num_threads=1))
+            watched = {"initializer": _end_with, "initargs": (os.getpid(),)}
+            stack.enter_context(joblib.parallel_config("loky", n_jobs=jobs, inner_max_num_threads=1, **watched))
         advance = stack.enter_context(progress(title, sum(costs)))
         parallel = joblib.Parallel(return_as="generator_unordered", batch_size=1, pre_dispatch="all", max_nbytes=None)
-        for index, result in parallel(joblib.delayed(_alone)(function, i, tasks[i]) for i in order):
-            results[index] = result
-            advance(costs[index])
+        try:
+            for index, result in parallel(joblib.delayed(_alone)(function, i, tasks[i]) for i in order):
+                results[index] = result
+                advance(costs[index])
+        except Exception as error:
+            if type(error).__name__ in ("TerminatedWorkerError", "KilledWorker"):  # loky's and Dask's
+                raise UserError(f"{title}: {KILLED}") from None
+            raise
     return [results[index] for index in range(len(tasks))]

@@ -1,3 +1,9 @@
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
 import h5py
 import librosa
 import numpy as np
@@ -105,3 +111,14 @@ def test_the_real_recogniser_hears_the_demo(tmp_path):
     rows = list(csv.DictReader((demo / "manifest.csv").read_text().splitlines()))[:3]
     heard = [" ".join(extracted("transcript", demo / row["path"], tmp_path)["words"]) for row in rows]
     assert jiwer.wer([row["transcript"] for row in rows], heard) < 0.3
+
+
+def test_egemaps_works_when_it_is_installed_under_an_accent(tmp_path):
+    shutil.copytree(Path(opensmile.__file__).parent, tmp_path / "Études" / "opensmile")
+    code = (
+        "import opensmile, pathlib, sys; from tests.features.test_extractors import extracted;"
+        "assert 'Études' in opensmile.__file__; path = pathlib.Path(sys.argv[1]);"
+        "assert extracted('egemaps', path, path.parent)['values'].any()"
+    )
+    command = [sys.executable, "-c", code, write_audio(tmp_path / "a.wav", voice(0))]
+    subprocess.run(command, env=os.environ | {"PYTHONPATH": str(tmp_path / "Études")}, cwd=REPOSITORY, check=True)

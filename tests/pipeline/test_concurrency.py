@@ -6,8 +6,10 @@ import shutil
 import signal
 import socket
 import subprocess
+import sys
 import time
 
+import psutil
 import pytest
 
 from cogspeech.study import Study
@@ -110,3 +112,18 @@ def test_a_dask_cluster_gives_the_same_bytes_though_a_worker_is_killed(undisturb
         for process in cluster:
             kill(process)
     assert lab.bytes_of(*OUTPUTS) == undisturbed.bytes_of(*OUTPUTS)
+
+
+@pytest.mark.parametrize("victim", ["worker", "stage"])
+def test_a_killed_worker_is_a_plain_error_and_a_killed_stage_leaves_no_worker(tmp_path, victim):
+    code = (
+        "import os; from cogspeech.errors import reported; from cogspeech.parallel import run_all\n"
+        "def work(): os.write(1, b'%d\\n' % os.getpid()); __import__('time').sleep(100)\n"
+        "with reported(): run_all('mel', work, [(), ()], workers=2)"
+    )
+    with subprocess.Popen([sys.executable, "-c", code], stdout=subprocess.PIPE, stderr=subprocess.PIPE) as stage:
+        workers = [psutil.Process(int(stage.stdout.readline())) for _ in range(2)]
+        (workers[0] if victim == "worker" else stage).kill()
+        printed = stage.communicate(timeout=30)[1].decode()  # the workers hold the pipes open while they live
+    assert victim == "stage" or (printed.startswith("error: mel: a worker was killed") and "Traceback" not in printed)
+    assert not [worker for worker in workers if worker.is_running() and worker.status() != psutil.STATUS_ZOMBIE]

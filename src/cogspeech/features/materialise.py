@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from cogspeech import hardware, hub
+from cogspeech.corpus.folder import folded
 from cogspeech.errors import UserError, counted, listing
 from cogspeech.features.feature import Feature, Machine, Settings
 from cogspeech.features.files import FORMAT_VERSION, encode, feature_path, intact
@@ -54,7 +55,9 @@ class JobsFailed(UserError):
             *listing(
                 f"{name}: {len(faults)} of {counted(total, 'recording')} failed; the others are kept",
                 (f"{id}: {fault}" for id, fault in faults.items()),
-                "Fix them, or list their ids under corpus.exclude in params.yaml.",
+                f"All fail alike, so check the {name} settings in params.yaml."
+                if len(faults) == total > 1 and len(set(faults.values())) == 1
+                else "Fix them, or list their ids under corpus.exclude in params.yaml.",
             ).args
         )
 
@@ -99,6 +102,15 @@ def key_of(name: str, code: dict[str, str], settings: Settings, content: object)
     return digest([FORMAT_VERSION, name, code, keyed, content])
 
 
+def _respell(folder: Path, jobs: Sequence[Job]) -> None:
+    """On a disk that ignores letter case, the file of an id's old spelling would be kept and then tidied away."""
+    names = {path.name for path in folder.iterdir()}
+    wanted = {folded(path.name): path for job in jobs if (path := feature_path(folder, job.id)).name not in names}
+    for name in names - {feature_path(folder, job.id).name for job in jobs}:
+        if folded(name) in wanted:
+            (folder / name).rename(wanted.pop(folded(name)))
+
+
 def materialise(folder: Path, extractor: Extractor, settings: Settings, jobs: Sequence[Job], store: Store) -> Tally:
     code = extractor.code()
     keys = {job.id: key_of(extractor.name, code, settings, job.content) for job in jobs}
@@ -116,6 +128,7 @@ def materialise(folder: Path, extractor: Extractor, settings: Settings, jobs: Se
             path.unlink(missing_ok=True)
         return content is not None
 
+    _respell(folder, jobs)
     todo = [job for job in jobs if not settle(job)]
     workers = cores()
     if todo and extractor.param:
