@@ -138,3 +138,29 @@ def test_a_planted_word_ranks_first(lab):
     assert (status, out) == (0, f"{lab.root / 'explain-r61-words.html'}\n")
     assert ">&lt;b&gt;</span>" in (lab.root / "explain-r61-words.html").read_text()
     assert "explain-" not in lab.shell("git", "status", "--porcelain")
+
+
+def test_the_test_set_is_scored_only_once_the_study_asks_for_it(trained, tmp_path):
+    shutil.copytree(trained.artifacts.fits("egemaps") / "model", tmp_path / "copy")
+    write_manifest(tmp_path, [{"path": trained.corpus / r["path"], "label": r["label"]} for r in trained.rows[6:]])
+    is_asked = "test" in trained.results()["parts"]
+    for lab, path, system, scored in [
+        (trained, trained.corpus, "egemaps", is_asked),
+        (Lab(tmp_path), ".", "copy", False),
+    ]:
+        status, out, err = lab.cli("predict", path, "--system", system)
+        assert (status, "r08" in table(out)) == (0, True)
+        assert ("balanced accuracy" in err, "which is held back: 3 recordings" in " ".join(err.split())) == (
+            scored,
+            not scored,
+        )
+
+
+def test_an_age_is_one_persons_and_explain_uses_it(trained):
+    status = trained.cli("predict", trained.corpus, "--system", "acoustic_demographics", "--age", 70)[0]
+    assert "--age is for one person, and this lists 9" in status
+    with contextlib.chdir(trained.root):
+        model = cogspeech.load_model("acoustic_demographics")
+        (own,), (given,) = (explain.find_recording(model, "r07", g).recordings for g in ({}, {"age": "30", "sex": "f"}))
+    assert ((own.age, own.sex), (given.age, given.sex)) == ((trained.rows[7]["age"], "m"), (30, "f"))
+    assert own.audio == given.audio

@@ -126,17 +126,13 @@ class Folder:
                 known = entry.cells.get(column, "")
                 if column == "id" or (known and values.is_missing(cell)):
                     continue
-                if (
-                    column in COMPARED
-                    and not values.is_missing(known)
-                    and _plain(column, known) != _plain(column, cell)
-                ):
+                if column in COMPARED and not values.is_missing(known) and plain(column, known) != plain(column, cell):
                     entry.faults.append(f'{row.origin}: {column} is "{cell}" here and "{known}" elsewhere')
                 entry.cells[column] = cell
         return entries
 
 
-def _plain(column: str, cell: str) -> object:
+def plain(column: str, cell: str) -> object:
     try:
         return values.sex(cell) if column == "sex" else values.number(cell, column)
     except ValueError:

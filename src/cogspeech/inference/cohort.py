@@ -4,15 +4,16 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from cogspeech.corpus import validate
+from cogspeech.corpus import validate, values
 from cogspeech.corpus.classes import stage_of
-from cogspeech.corpus.folder import AUDIO_SUFFIXES, Entry, Folder, audio_entry
+from cogspeech.corpus.folder import AUDIO_SUFFIXES, Entry, Folder, audio_entry, plain
 from cogspeech.corpus.layouts import LAYOUTS, manifest, recognise
 from cogspeech.corpus.records import Recording
 from cogspeech.errors import UserError
 from cogspeech.features.extractors import unrecognised_languages
 from cogspeech.params import CorpusParams
 from cogspeech.store import Store
+from cogspeech.study import default_params
 from cogspeech.training.saved import ModelCard
 
 MANIFEST_SUFFIXES = (".csv", ".tsv", ".xlsx")
@@ -54,6 +55,24 @@ def _groups(paths: Sequence[Path], params: CorpusParams, cohort: Cohort) -> Iter
     yield Folder(Path(), params), files
 
 
+def _add_given(entries: Sequence[Entry], given: Mapping[str, str]) -> None:
+    """What the command line says fills gaps. An age or a sex is one person's, so it never goes to a manifest's many."""
+    listed = [entry for entry in entries if "path" in entry.cells or "split" in entry.cells or "speaker" in entry.cells]
+    people = {entry.cells.get("speaker") or entry.origin for entry in listed}
+    for column in ("age", "sex"):
+        if column in given and len(people) > 1:
+            raise UserError(f"--{column} is for one person, and this lists {len(people)}. Use its {column} column.")
+    for entry in entries:
+        for column in (column for column in ("age", "sex", "language") if column in given):
+            own = entry.cells.get(column, "")
+            if values.is_missing(own):
+                entry.cells[column] = given[column]
+            elif column != "language" and plain(column, own) != plain(column, given[column]):
+                entry.faults.append(f"{entry.origin}: {column} is {own} here, and --{column} says {given[column]}")
+        entry.transcript = Path(given["transcript"]) if "transcript" in given else entry.transcript
+        entry.segmentation = Path(given["segmentation"]) if "segmentation" in given else entry.segmentation
+
+
 def _lacks(recording: Recording, cards: Sequence[ModelCard]) -> Iterator[str]:
     for spec in (card.spec for card in cards):
         for column in spec.demographics:
@@ -74,6 +93,24 @@ def _with_class(recording: Recording, card: ModelCard) -> Recording:
     return replace(recording, target=card.labels.get(recording.label, alike.pop() if len(alike) == 1 else None))
 
 
+def with_given(known: Recording, given: Mapping[str, str], cards: Sequence[ModelCard], store: Store | None) -> Cohort:
+    """One of a study's own recordings, heard as the model hears, with any of its details replaced."""
+    own = {"age": known.age, "sex": known.sex, "language": known.audio.language}
+    cells = {name: str(value) for name, value in own.items() if value is not None} | dict(given)
+    entry = Entry(known.id, Path(known.audio.path), cells | {"id": known.id, "transcript": known.transcript or ""})
+    entry.transcript = Path(given["transcript"]) if "transcript" in given else None
+    entry.segmentation = Path(given["segmentation"]) if "segmentation" in given else None
+    keeps_spans = bool(cards[0].audio["participant_only"] and known.audio.spans and not entry.segmentation)
+    changes = cards[0].audio | ({"participant_only": False} if keeps_spans else {})
+    (recording,), _ = validate.to_recordings(
+        [entry], Folder(Path(), default_params().corpus.model_copy(update=changes)), store
+    )
+    audio = known.audio if keeps_spans else recording.audio
+    recording = replace(recording, audio=replace(audio, path=known.audio.path, language=recording.audio.language))
+    faults = entry.faults or [f"{known.id}: {lack}" for lack in _lacks(recording, cards)]
+    return Cohort([] if faults else [recording], faults)
+
+
 def gather(
     paths: Sequence[Path],
     given: Mapping[str, str],
@@ -86,10 +123,7 @@ def gather(
     params = params.model_copy(update=card.audio | {"target": card.spec.target, "layout": "auto", "test_labels": None})
     taken: set[str] = set()
     for folder, entries in _groups(paths, params, cohort):
-        for entry in entries:
-            entry.cells |= {name: cell for name, cell in given.items() if name not in ("transcript", "segmentation")}
-            entry.transcript = Path(given["transcript"]) if "transcript" in given else entry.transcript
-            entry.segmentation = Path(given["segmentation"]) if "segmentation" in given else entry.segmentation
+        _add_given(entries, given)
         found = [entry for entry in entries if entry.audio]
         recordings, probes = validate.to_recordings(found, folder, store)
         if card.speech:

@@ -14,12 +14,12 @@ from cogspeech.corpus.records import Recording, load_corpus
 from cogspeech.errors import UserError
 from cogspeech.evaluation.results import SYNTHETIC
 from cogspeech.features.files import feature_path, read_feature
-from cogspeech.inference.cohort import Cohort
-from cogspeech.inference.model import Model, not_predicted
+from cogspeech.inference.cohort import Cohort, with_given
+from cogspeech.inference.model import Model, as_cells, not_predicted
 from cogspeech.inference.system import SavedSystem
 from cogspeech.inference.workspace import Workspace, workspace
 from cogspeech.parallel import progress
-from cogspeech.staleness import Stale
+from cogspeech.staleness import Stale, check_corpus
 from cogspeech.training.inputs import text_of
 from cogspeech.training.sound import CHUNK_STEP
 from cogspeech.training.text import MEASURES
@@ -96,8 +96,9 @@ def find_recording(model: Model, target: str, given: dict[str, Any]) -> Cohort:
     if not Path(target).is_file() and study and study.artifacts.corpus.is_dir():
         for known in load_corpus(study.artifacts.corpus).recordings:
             if known.id == target:
+                check_corpus(study, "the corpus")
                 audio = replace(known.audio, path=str(study.corpus_root / known.audio.path))
-                return Cohort([replace(known, audio=audio)])
+                return with_given(replace(known, audio=audio), as_cells(given), model.cards, model.store)
     if not Path(target).is_file():
         raise UserError(f'"{target}" is neither a file nor the id of a recording in this study.')
     return model.gather([Path(target)], given)

@@ -54,7 +54,10 @@ def score_cohort(model: Model, rows: np.ndarray, space: Workspace) -> Results | 
         return None
     seen = model.seen_in_training(cohort)
     heard = {recording.speaker for recording, flag in zip(cohort.recordings, seen, strict=True) if flag}
-    kept = [i for i, r in enumerate(cohort.recordings) if r.target is not None and r.speaker not in heard]
+    waiting = {
+        recording.speaker for recording, flag in zip(cohort.recordings, model.held_back(cohort), strict=True) if flag
+    }
+    kept = [i for i, r in enumerate(cohort.recordings) if r.target is not None and r.speaker not in heard | waiting]
     recordings = [replace(cohort.recordings[index], split="train") for index in kept]
 
     notes = list(cohort.notes)
@@ -63,12 +66,17 @@ def score_cohort(model: Model, rows: np.ndarray, space: Workspace) -> Results | 
         notes.append(
             f"Not scored, since the model was trained on them or their speakers: {counted(known, 'recording')}."
         )
+    if held := sum(recording.speaker in waiting - heard for recording in cohort.recordings):
+        notes.append(
+            f"Not scored, since they are the test set, which is held back: {counted(held, 'recording')}. "
+            "Set evaluate.test to true in the study once your choices are final."
+        )
     if unknown := sum(recording.target is None for recording in cohort.recordings):
         notes.append(f"Not scored, for a missing label or one that the model lacks: {counted(unknown, 'recording')}.")
     runs = {model.name: rows[kept][None, None]}
-    if not kept or too_few_speakers(recordings, spec.classes, params.split.folds):
+    if kept and too_few_speakers(recordings, spec.classes, params.split.folds):
         notes.append(f"Too few speakers to cross-validate the controls in {params.split.folds} folds.")
-    else:
+    elif kept:
         corpus = Corpus(recordings, target=spec.target, classes=spec.classes)
         runs |= _control_runs(corpus, params, replace(space, cohort=Cohort(recordings)))
         notes.append("The controls are cross-validated within these recordings.")

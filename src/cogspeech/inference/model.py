@@ -1,6 +1,7 @@
 """A trained system or ensemble, as `cogspeech predict` and Python use it."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -18,7 +19,7 @@ from cogspeech.store import Store
 from cogspeech.study import Study, default_params
 from cogspeech.training.plans import check_trained, load_plan
 from cogspeech.training.saved import ModelCard, prediction_cells, prediction_columns, sound_mark
-from cogspeech.training.specs import make_spec, seeds_of
+from cogspeech.training.specs import make_spec, scores_test, seeds_of
 from cogspeech.training.systems import SYSTEMS
 
 if TYPE_CHECKING:
@@ -39,16 +40,18 @@ class Model:
         return self.members[0].card
 
     @property
+    def cards(self) -> list[ModelCard]:
+        return [system.card for member in self.members for system in member.with_base]
+
+    @property
     def store(self) -> Store | None:
         return self.study.store if self.study else None
 
     def gather(
         self, paths: Sequence[Path], given: Mapping[str, Any], columns: Mapping[str, str] | None = None
     ) -> Cohort:
-        cards = [system.card for member in self.members for system in member.with_base]
-        cells = {name: str(value) for name, value in given.items() if value is not None}
         params: CorpusParams = default_params().corpus.model_copy(update={"columns": dict(columns or {})})
-        return gather(paths, cells, cards, params, self.store)
+        return gather(paths, as_cells(given), self.cards, params, self.store)
 
     def run(self, space: Workspace) -> np.ndarray:
         """(recordings, outputs), for the recordings that remain in the workspace's cohort."""
@@ -59,6 +62,18 @@ class Model:
     def seen_in_training(self, cohort: Cohort) -> list[bool]:
         marks = set(self.card.trained_on)
         return [sound_mark(recording.audio) in marks for recording in cohort.recordings]
+
+    def held_back(self, cohort: Cohort) -> list[bool]:
+        """Which recordings are of a test set that nobody has asked to score."""
+        marks = set(self.card.test_set)
+        with suppress(UserError):
+            if self.study and scores_test(self.study.params, corpus := load_corpus(self.study.artifacts.corpus)):
+                marks -= {sound_mark(recording.audio) for recording in corpus.labelled("test")}
+                return [sound_mark(recording.audio) in marks for recording in cohort.recordings]
+            if self.study:
+                marks |= {sound_mark(recording.audio) for recording in corpus.labelled("test")}
+        is_own_corpus = any(self.seen_in_training(cohort))  # a model of format 1 does not know its test set
+        return [sound_mark(r.audio) in marks or (is_own_corpus and r.split == "test") for r in cohort.recordings]
 
     def table(self, cohort: Cohort, rows: np.ndarray) -> tuple[list[str], list[list[object]]]:
         spec = self.card.spec
@@ -88,6 +103,10 @@ class Model:
         if cohort.faults:
             raise not_predicted(cohort)
         return pd.DataFrame(rows, columns=header).set_index("id")
+
+
+def as_cells(given: Mapping[str, Any]) -> dict[str, str]:
+    return {name: str(value) for name, value in given.items() if value is not None}
 
 
 def not_predicted(cohort: Cohort) -> UserError:
