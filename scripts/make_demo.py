@@ -17,6 +17,8 @@ import soxr
 from huggingface_hub import hf_hub_download
 from piper import PiperVoice, SynthesisConfig
 
+from cogspeech.corpus.exposure import DEMO_CHECKSUMS, checksum
+
 SAMPLE_RATE = 16_000
 BIT_RATE = 16_000
 PAIRS = 24  # one control and one impaired speaker each, alike in voice, age, sex and split
@@ -115,6 +117,8 @@ def main(folder: Path) -> None:
         writer = csv.DictWriter(file, list(rows[0]), lineterminator="\n")
         writer.writeheader()
         writer.writerows(rows)
+    files = sorted(folder.rglob("*.*"))
+    DEMO_CHECKSUMS.write_text("".join(f"{checksum(path.name, path.read_bytes())}\n" for path in files))
 
 
 if __name__ == "__main__":

@@ -63,8 +63,9 @@ def init(
 ) -> None:
     """Make a new study, ready for `dvc repro`."""
     from cogspeech import new_study
+    from cogspeech.upgrade import upgrade as upgraded
 
-    print(new_study.upgrade(folder) if upgrade else new_study.create(folder, corpus))
+    print(upgraded(folder) if upgrade else new_study.create(folder, corpus))
 
 
 @app.command()
@@ -225,12 +226,12 @@ def forget(
     dry_run: DryRun = False,
 ) -> None:
     """Remove the features of a participant who has withdrawn."""
-    from cogspeech.features import upkeep
+    from cogspeech.features import withdrawal
 
     study = _study()
-    ids, paths = upkeep.derived_from(study, participants)
+    ids, paths = withdrawal.derived_from(study, participants)
     _remove(study, paths, dry_run)
-    print(upkeep.what_remains(ids))
+    print(withdrawal.what_remains(ids))
 
 
 def run() -> None:

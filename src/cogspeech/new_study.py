@@ -4,36 +4,56 @@ The copy pins the version. DVC watches it like any other file, so a stage is rer
 an upgrade or an edit changes its code.
 """
 
+import hashlib
 import json
-import shutil
 import subprocess
 from pathlib import Path
 
 from cogspeech import __version__
+from cogspeech.corpus.exposure import DEMO, is_demos
 from cogspeech.errors import UserError, listing
-from cogspeech.pinning import SOURCE, pinned_version
+from cogspeech.pinning import SOURCE
+from cogspeech.site_cache import SITE_CACHE, settle
 from cogspeech.store import PACKAGE
-from cogspeech.study import template_root
+from cogspeech.study import template_root, write_json
 
 CODE = ("dvc.yaml", "constraints.txt", "stages", SOURCE)  # what an upgrade replaces
-OWN = ("params.yaml", ".gitignore", ".dvcignore", ".dvc/config", ".dvc/.gitignore", "data/demo")
+OWN = ("params.yaml", ".gitignore", ".dvcignore", ".dvc/config", ".dvc/.gitignore", DEMO)
+INSTALLED = "stages/installed.json"  # what cogspeech wrote, so that an upgrade can tell it from the user's work
 
 
-def _git(folder: Path, *arguments: str, check: bool = True) -> subprocess.CompletedProcess[str]:
-    done = subprocess.run(["git", *arguments], cwd=folder, capture_output=True, text=True, check=False)
+def git(folder: Path, *arguments: str, check: bool = True) -> subprocess.CompletedProcess[str]:
+    done = subprocess.run(["git", *arguments], cwd=folder, capture_output=True, encoding="utf-8", check=False)
     if check and done.returncode:
         raise UserError(f"git {arguments[0]} failed in {folder}: {done.stderr.strip()}")
     return done
 
 
-def _copy(names: tuple[str, ...], folder: Path) -> None:
+def blob_id(content: bytes) -> str:
+    """git's name for a text, by which an upgrade finds the original of a file that was edited."""
+    content = content.replace(b"\r\n", b"\n")
+    return hashlib.sha1(b"blob %d\0%b" % (len(content), content), usedforsecurity=False).hexdigest()
+
+
+def shipped(names: tuple[str, ...]) -> dict[str, bytes]:
+    files = {}
     for name in names:
         source = PACKAGE if name == SOURCE else template_root() / name
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        if source.is_dir():
-            shutil.copytree(source, folder / name, ignore=shutil.ignore_patterns("__pycache__", "template"))
-        else:
-            shutil.copyfile(source, folder / name)
+        for path in filter(Path.is_file, source.rglob("*") if source.is_dir() else [source]):
+            if not {"__pycache__", "template", SITE_CACHE} & set(path.relative_to(source).parts):
+                files[(name / path.relative_to(source)).as_posix()] = path.read_bytes()
+    # In a clone, data/demo may have been given a corpus of the user's own.
+    return {name: files[name] for name in sorted(files) if not name.startswith(DEMO) or is_demos(name, files[name])}
+
+
+def record_installed(folder: Path, files: dict[str, bytes]) -> None:
+    write_json(folder / INSTALLED, {name: blob_id(content) for name, content in files.items()})
+
+
+def hide_names(folder: Path) -> None:
+    """Close DVC's index of file names to other users, and have git look away from a manifest copied over the demo's."""
+    settle(folder)
+    git(folder, "update-index", "--assume-unchanged", f"{DEMO}/manifest.csv", check=False)
 
 
 def create(folder: Path, corpus: Path | None) -> str:
@@ -43,25 +63,18 @@ def create(folder: Path, corpus: Path | None) -> str:
         raise UserError(f"{folder} is inside the corpus. Make the study beside it, or the corpus a folder within it.")
     if taken := [name for name in (*CODE, *OWN, ".git") if (folder / name).exists()]:
         raise listing(f"{folder} already has", taken, "Nothing was changed. Choose another folder, or use --upgrade.")
-    _copy((*CODE, *OWN), folder)
+    for name, content in shipped((*CODE, *OWN)).items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(content)
+    record_installed(folder, shipped(CODE))
     if corpus:
         params = folder / "params.yaml"
         # Absolute, since queued experiments run in another folder.
         quoted = json.dumps(str(corpus.resolve()), ensure_ascii=False)
         params.write_text(params.read_text("utf-8").replace("path: data/demo", f"path: {quoted}", 1), "utf-8")
-    _git(folder, "init")
-    _git(folder, "add", "--", *CODE, *OWN)
-    committed = not _git(folder, "commit", "-m", f"Start a study with cogspeech {__version__}", check=False).returncode
+    git(folder, "init")
+    git(folder, "add", "--", *CODE, *OWN)
+    hide_names(folder)
+    committed = not git(folder, "commit", "-m", f"Start a study with cogspeech {__version__}", check=False).returncode
     first = "" if committed else "git could not commit; experiments need that, so run `git commit` there.\n"
     return f"{first}Made a study for {corpus or 'the synthetic demo'}. Next: cd {folder} && dvc repro"
-
-
-def upgrade(folder: Path) -> str:
-    if not (before := pinned_version(folder)) or PACKAGE.samefile(folder / SOURCE):
-        raise UserError(f"{folder} is not a study that `cogspeech init` made.")
-    if edited := _git(folder, "status", "--porcelain", "--", *CODE).stdout.splitlines():
-        raise listing("an upgrade would overwrite changes that are not committed", edited, "Commit them first.")
-    for path in (folder / name for name in CODE):
-        shutil.rmtree(path) if path.is_dir() else path.unlink(missing_ok=True)
-    _copy(CODE, folder)
-    return f"Upgraded from {before} to {__version__}. `git diff` shows what changed, any edits of yours included."

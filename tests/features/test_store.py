@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from cogspeech.features import egemaps
 from cogspeech.features.feature import Feature
 from cogspeech.features.files import encode, intact
-from cogspeech.store import digest
+from cogspeech.store import digest, file_digest
 from cogspeech.study import Study
 from tests.lab import EXTRACTION, tallies
 from tests.sounds import make_corpus, voice, write_audio, write_manifest
@@ -202,3 +202,36 @@ def test_forget_removes_all_of_one_participant_and_nothing_else(lab):
     assert len(entries(lab, "*-*")) == before * 4 // 6
     assert {path.stem for path in lab.artifacts.root.rglob("*.h5")} == {"r01", "r02", "r03", "r05"}
     assert computed(lab) == dict.fromkeys(NOTHING, 2)
+
+
+@pytest.mark.parametrize("state", ["excluded", "a failed ingest", "no corpus table", "out of the manifest"])
+def test_forget_works_whatever_state_the_study_is_in(lab, state):
+    rows = lab.with_corpus(train=8, test=0).rows
+    rows[4]["speaker"] = "person00"
+    write_manifest(lab.corpus, rows)
+    lab.run(["ingest", "extract@mel"])
+    theirs = [Study(lab.root).store.folder(file_digest(lab.corpus / f"{id}.wav")) for id in ("r00", "r04")]
+    (lab.root / "explain-r00-tfn.html").write_text("their words")
+    if state == "excluded":
+        lab.set({"corpus.exclude": ["r00", "r04"]}).run(["ingest"])
+    elif state == "a failed ingest":
+        (lab.corpus / "manifest.csv").write_text("broken")
+        with pytest.raises(SystemExit):
+            lab.run(["ingest"])
+    else:
+        shutil.rmtree(lab.artifacts.corpus)
+    if state == "out of the manifest":
+        write_manifest(lab.corpus, [*rows[1:4], *rows[5:]])
+    assert lab.cli("cache", "forget", "r04", *(["r00"] if state == "out of the manifest" else []))[0] == 0
+    assert [folder.exists() for folder in theirs] == [False, False]
+    assert sorted(path.stem for path in lab.root.rglob("*r0?*.h*")) == ["r01", "r02", "r03", "r05", "r06", "r07"]
+    assert len(entries(lab)) == 6
+
+
+def test_an_id_that_changes_its_letter_case_keeps_its_file(lab):
+    rows = lab.with_corpus(train=4, test=0).rows
+    lab.run(["ingest", "extract@mel"])
+    shutil.rmtree(lab.root / ".dvc" / "cache")  # the study's file is the only copy
+    write_manifest(lab.corpus, [row | {"id": row["id"].upper()} for row in rows])
+    assert tallies(lab.run(["ingest", "extract@mel"])) == {"mel": 0}
+    assert sorted(path.stem for path in lab.artifacts.features("mel").iterdir()) == ["R00", "R01", "R02", "R03"]

@@ -1,13 +1,16 @@
 """Real `dvc` commands in a temporary repository."""
 
 import json
+import os
 import shutil
+import subprocess
+from pathlib import Path
 
 import pytest
 
 from cogspeech.study import default_params
 from tests.corpus import miniatures
-from tests.lab import Lab, ran, tallies
+from tests.lab import Lab, environment, ran, tallies
 from tests.sounds import make_corpus, write_manifest
 
 pytestmark = pytest.mark.slow
@@ -26,7 +29,9 @@ def original(tmp_path_factory, tiny):
 
 @pytest.fixture
 def study(original, tmp_path):
-    return Lab(shutil.copytree(original.root, tmp_path / "study"))
+    lab = Lab(shutil.copytree(original.root, tmp_path / "study"))
+    lab.shell("cogspeech", "--version")  # as the manual asks after a move
+    return lab
 
 
 @pytest.fixture
@@ -103,6 +108,9 @@ def test_a_clone_computes_and_pushes_only_a_new_recording(original, clone):
 
 
 def test_a_colleague_without_the_audio_can_train(clone):
+    before = clone.bytes_of("artifacts/corpus")
+    assert "No such file or directory" in clone.dvc("repro", check=False)
+    assert clone.bytes_of("artifacts/corpus") == before
     printed = clone.set({"settings.egemaps.c": 0.01}).dvc("repro", "--allow-missing")
     assert {name for name, count in tallies(printed).items() if count} == {"egemaps"}
     assert "balanced accuracy" in printed
@@ -118,6 +126,34 @@ def test_a_queued_experiment_reuses_features_and_runs_the_code_as_it_was(study, 
     log = study.dvc("queue", "logs", "queued")
     assert "egemaps: 0 computed, 12 reused" in log
     assert "balanced accuracy" in log
+    assert files_that_name(original.corpus / "r00.wav", Path("/var/tmp/dvc")) == []
+
+
+def files_that_name(path, folder):
+    return [file for file in folder.rglob("*.db*") if os.access(file, os.R_OK) and bytes(path) in file.read_bytes()]
+
+
+@pytest.mark.parametrize("kind", ["study", "clone"])
+def test_dvc_keeps_file_names_within_the_study_until_they_are_forgotten(request, kind):
+    study = request.getfixturevalue(kind).with_corpus()
+    study.dvc("status")
+    subprocess.run(["dvc", "status"], cwd=study.corpus, env=environment(), check=True)
+    recording = study.corpus / "r00.wav"
+    assert (bool(files_that_name(recording, study.root)), files_that_name(recording, Path("/var/tmp/dvc"))) == (
+        True,
+        [],
+    )
+    assert study.shell("git", "status", "--porcelain") == ""
+    assert ran(study.dvc("repro")) == set()
+    study.cli("cache", "forget", "r00")
+    assert files_that_name(recording, study.root) == []
+
+
+def test_compare_refuses_a_run_of_only_some_stages(study):
+    study.set({"settings.egemaps.c": 0.01}).dvc("repro", "train@egemaps")
+    assert "params.yaml (settings) changed" in study.cli("compare", "HEAD")[0]
+    study.commit()
+    assert "the results of HEAD cannot be used" in study.cli("compare", "HEAD~1", "HEAD")[0]
 
 
 @pytest.mark.parametrize("layout", ["adress", "adresso"])

@@ -1,11 +1,11 @@
 """Read a corpus folder and report all of its faults at once."""
 
-import subprocess
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from cogspeech import staleness
 from cogspeech.corpus import validate
+from cogspeech.corpus.exposure import is_synthetic, refuse_if_git_would_commit
 from cogspeech.corpus.folder import Entry, Folder, folded
 from cogspeech.corpus.layouts import LAYOUTS, manifest, recognise
 from cogspeech.corpus.records import Corpus, is_speech, save_corpus
@@ -14,8 +14,6 @@ from cogspeech.params import CorpusParams
 from cogspeech.spreadsheet import to_csv
 from cogspeech.store import Store
 from cogspeech.study import Study, default_params
-
-SYNTHETIC_MARKER = "SYNTHETIC.md"
 
 
 def _without_excluded(entries: list[Entry], folder: Folder) -> list[Entry]:
@@ -44,18 +42,6 @@ def _unwatched(entries: Sequence[Entry], folder: Folder) -> Iterator[str]:
             )
 
 
-def refuse_if_git_would_commit(study_root: Path, corpus_root: Path) -> None:
-    corpus_root = corpus_root.resolve()
-    if not corpus_root.is_relative_to(study_root.resolve()):
-        return
-    command = ["git", "ls-files", "--others", "--exclude-standard", "--", str(corpus_root)]
-    if subprocess.run(command, cwd=study_root, capture_output=True, check=False).stdout:
-        raise UserError(
-            f"git does not ignore the files in {corpus_root}, so `dvc exp run` would commit them.\n"
-            "Give your corpus a folder of its own under data/, or keep it outside the study."
-        )
-
-
 def read_corpus(root: Path, params: CorpusParams, folds: int, store: Store | None = None) -> Corpus:
     return _read(Folder(root, params), folds, store)
 
@@ -77,7 +63,7 @@ def _read(folder: Folder, folds: int, store: Store | None) -> Corpus:
     if not root.is_dir():
         raise UserError(
             f"{root} is not a folder. corpus.path is the folder that holds the recordings' manifest.\n"
-            "If you have the features and not the audio, run `dvc checkout` and then `dvc repro --allow-missing`."
+            "If you have the features and not the audio, run `dvc repro --allow-missing`."
         )
     layout = recognise(folder)
     entries = _without_excluded(LAYOUTS[layout].reader.read(folder), folder)
@@ -111,7 +97,7 @@ def _read(folder: Folder, folds: int, store: Store | None) -> Corpus:
         layout,
         params.target,
         classes,
-        synthetic=(root / SYNTHETIC_MARKER).exists(),
+        synthetic=is_synthetic(root, (recording.audio.sha256 for recording in recordings)),
         notes=folder.notes + validate.confounds(recordings, probes, classes),
     )
 
