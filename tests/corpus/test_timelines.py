@@ -83,6 +83,19 @@ def test_a_late_start_and_a_gap_are_silence_and_spans_count_them(tmp_path, name)
     assert found_at_s(decode(path, RATE, spans=((5.5, 8),))[0], second[:RATE]) == pytest.approx(0.5, abs=0.03)
 
 
+def test_packets_that_were_never_sent_leave_the_rest_in_place_to_the_sample(tmp_path):
+    whole = write_tracks(tmp_path / "whole.webm", [[(0, speech(1, 6))]], "libopus")
+    with av.open(str(whole)) as source, av.open(str(tmp_path / "a.webm"), "w") as copy:
+        stream = copy.add_stream_from_template(source.streams.audio[0])
+        for packet in source.demux():
+            if packet.size and not 2000 < packet.pts < 3000:
+                packet.stream = stream
+                copy.mux(packet)
+    found, expected = (decode(path, None)[0] for path in (tmp_path / "a.webm", whole))
+    np.testing.assert_allclose(found[-96_000:], expected[-96_000:], atol=2e-3)
+    assert len(found) == len(expected)
+
+
 def test_a_broadcast_clock_is_no_late_start(tmp_path):
     assert seconds(write_tracks(tmp_path / "a.ts", [[(40_000, speech())]], "aac")) == pytest.approx(4, abs=0.15)
 

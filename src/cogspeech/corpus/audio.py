@@ -69,7 +69,10 @@ def _stretches(container: Container, track: int) -> Iterator[av.AudioFrame | flo
             if stamp_s < last_s - GAP_S:  # files were joined, and the clock starts again
                 expected_s = stamp_s
             elif stamp_s - expected_s > GAP_S:
-                gap_s, expected_s = stamp_s - expected_s, stamp_s
+                gap_s, frame_s = stamp_s - expected_s, frame.samples / frame.sample_rate
+                if abs(math.remainder(gap_s, frame_s)) <= tick_s:  # whole packets are missing, and stamps are rounded
+                    gap_s -= math.remainder(gap_s, frame_s)
+                expected_s += gap_s
             last_s = stamp_s
         previous, form = form, (frame.sample_rate, frame.layout, frame.format.name)
         if gap_s or form != previous or queue.samples >= BLOCK_SAMPLES:
