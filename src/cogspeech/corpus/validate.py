@@ -130,10 +130,13 @@ def check_across(
     first_id: dict[str, Entry] = {}
     first_sound: dict[str, Entry] = {}
     splits = defaultdict(set)
+    is_labelled = any(recording.label or recording.target is not None for recording in recordings)
     for entry, recording, probe in zip(entries, recordings, probes, strict=True):
         if (other := first_id.setdefault(folded(recording.id), entry)) is not entry:
             entry.faults.append(f'{entry.origin}: the id "{recording.id}" is also that of {other.origin}')
-        if not probe.fault and (other := first_sound.setdefault(probe.samples_sha256, entry)) is not entry:
+        # Two files may share only the participant's part. Without labels that can give nothing away.
+        sound = probe.sha256 if recording.audio.spans and not is_labelled else probe.samples_sha256
+        if not probe.fault and (other := first_sound.setdefault(f"{sound} {probe.samples_sha256}", entry)) is not entry:
             entry.faults.append(f"{entry.origin}: {entry.audio} is the same audio as {other.audio}")
         splits[recording.speaker].add(recording.split)
     folder.faults += [
