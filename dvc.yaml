@@ -49,8 +49,8 @@ stages:
         - src/cogspeech/features/files.py
         - src/cogspeech/features/materialise.py
         - src/cogspeech/features/source.py
-        - src/cogspeech/kernels.py
-        - src/cogspeech/pretrained.py
+        - src/cogspeech/runtime/kernels.py
+        - src/cogspeech/runtime/pretrained.py
       outs:
         - artifacts/features/${key}: {persist: true}
 
@@ -76,9 +76,11 @@ stages:
         - src/cogspeech/features/feature.py
         - src/cogspeech/features/files.py
         - src/cogspeech/features/materialise.py
-        - src/cogspeech/kernels.py
-        - src/cogspeech/models
-        - src/cogspeech/pretrained.py
+        - src/cogspeech/runtime/kernels.py
+        - src/cogspeech/features
+        - src/cogspeech/systems
+        - src/cogspeech/runtime
+        - src/cogspeech/runtime/pretrained.py
         - src/cogspeech/training
       outs:
         - artifacts/embeddings/${key}: {persist: true}
@@ -137,9 +139,11 @@ stages:
         - constraints.txt
         - stages/train.py
         - src/cogspeech/hardware.py
-        - src/cogspeech/kernels.py
-        - src/cogspeech/models
-        - src/cogspeech/pretrained.py
+        - src/cogspeech/runtime/kernels.py
+        - src/cogspeech/features
+        - src/cogspeech/systems
+        - src/cogspeech/runtime
+        - src/cogspeech/runtime/pretrained.py
         - src/cogspeech/training
       outs:
         - artifacts/fits/${key}: {persist: true}
@@ -179,7 +183,7 @@ stages:
       - metrics/results.json
       - stages/report.py
       - src/cogspeech/evaluation
-      - src/cogspeech/pages
+      - src/cogspeech/reporting
     outs:
       - artifacts/report/index.html
     plots:

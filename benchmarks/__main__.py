@@ -16,12 +16,13 @@ import jiwer
 import soundfile
 
 from benchmarks.measure import REPOSITORY, Run, measure, report
-from cogspeech import load_table, new_study
+from cogspeech import load_table
 from cogspeech.corpus.audio import decode
 from cogspeech.corpus.tables import read_table
-from cogspeech.study import default_params
-from cogspeech.training.systems import QUICK
-from cogspeech.training.text import tokens
+from cogspeech.features.text import tokens
+from cogspeech.study import new_study
+from cogspeech.study.folder import default_params
+from cogspeech.systems.presets import QUICK
 
 RATE = 16_000
 EXTRACTION_MINUTES = 20

@@ -12,13 +12,13 @@ import numpy as np
 import torch
 
 from cogspeech.corpus.records import Audio, Corpus, Recording
-from cogspeech.params import SystemParams
-from cogspeech.study import default_params
+from cogspeech.features.checkpoints import tokenise
+from cogspeech.study.folder import default_params
+from cogspeech.study.params import SystemParams
+from cogspeech.systems.linear import fit_linear
+from cogspeech.systems.specs import make_spec
 from cogspeech.training import neural
-from cogspeech.training.checkpoints import tokenise
 from cogspeech.training.inputs import Example
-from cogspeech.training.linear import fit_linear
-from cogspeech.training.specs import make_spec
 
 TRAIN, SCORED = 70, 200
 WORDS = ["the", "a", "boy", "girl", "jar", "falls", "takes", "water", "sink", "stool", "window", "plate", "is", "and"]

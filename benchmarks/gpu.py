@@ -14,9 +14,9 @@ import torch
 from transformers import Wav2Vec2Config, Wav2Vec2FeatureExtractor, Wav2Vec2ForCTC
 
 from benchmarks.training import time_epoch
-from cogspeech import kernels
 from cogspeech.features.asr import SAMPLE_RATE, ctc
 from cogspeech.features.feature import Machine
+from cogspeech.runtime import kernels
 
 FRAME = 320
 

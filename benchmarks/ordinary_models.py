@@ -12,7 +12,7 @@ from torch import Tensor
 from torch.nn import functional
 from torch.nn.utils.rnn import pad_sequence
 
-from cogspeech.models.fusion import positional_encoding
+from cogspeech.systems.fusion.network import positional_encoding
 
 Examples = Sequence[dict[str, Tensor]]
 

@@ -13,11 +13,11 @@ import torch
 from transformers import BertConfig, BertModel, SwinConfig, SwinModel
 
 from benchmarks import ordinary_models
-from cogspeech import kernels
-from cogspeech.models.encoders import ImageEncoder, TextEncoder
-from cogspeech.models.network import Network
+from cogspeech.features.encoders import ImageEncoder, TextEncoder
+from cogspeech.runtime import kernels
+from cogspeech.systems.network import Network
+from cogspeech.systems.presets import PAPER, SYSTEMS
 from cogspeech.training.loop import calibrate, train_network
-from cogspeech.training.systems import PAPER, SYSTEMS
 
 SIZES = {"text": 768, "image": 768, "egemaps": 88, "chars": 32}
 PAD_TO = {"padded": 512, "longest": None, "frozen": None}

@@ -22,4 +22,4 @@ if find_spec("opensmile") is None:
 
 # A queued experiment must run the code as it was queued, not the installed copy with its later edits.
 sys.path.insert(0, str(ROOT / "src"))
-import_module("cogspeech.site_cache").settle(ROOT)
+import_module("cogspeech.study.site_cache").settle(ROOT)

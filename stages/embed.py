@@ -2,9 +2,9 @@ import sys
 
 from cogspeech.corpus.records import load_corpus
 from cogspeech.errors import reported
-from cogspeech.study import Study
+from cogspeech.study.folder import Study
+from cogspeech.systems.specs import Spec, resolve_systems
 from cogspeech.training.embed import embed
-from cogspeech.training.specs import Spec, resolve_systems
 
 with reported():
     study = Study.here()

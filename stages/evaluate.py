@@ -1,6 +1,6 @@
 from cogspeech.errors import reported
-from cogspeech.evaluation.evaluate import evaluate
-from cogspeech.study import Study
+from cogspeech.reporting.evaluate import evaluate
+from cogspeech.study.folder import Study
 
 with reported():
     evaluate(Study.here())

@@ -3,7 +3,7 @@ import sys
 from cogspeech.corpus.records import load_audio_table
 from cogspeech.errors import reported
 from cogspeech.features.extractors import extract, settings_of
-from cogspeech.study import Study
+from cogspeech.study.folder import Study
 
 with reported():
     study, name = Study.here(), sys.argv[1]

@@ -1,6 +1,6 @@
 from cogspeech.corpus.ingest import describe, ingest
 from cogspeech.errors import reported, warn
-from cogspeech.study import Study
+from cogspeech.study.folder import Study
 
 with reported():
     corpus = ingest(Study.here())

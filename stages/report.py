@@ -1,8 +1,8 @@
 from cogspeech.errors import reported
-from cogspeech.evaluation.report import write_report
 from cogspeech.evaluation.results import load_results, with_ids
-from cogspeech.evaluation.tables import summary
-from cogspeech.study import Study
+from cogspeech.reporting.report import write_report
+from cogspeech.reporting.tables import summary
+from cogspeech.study.folder import Study
 
 with reported():
     study = Study.here()

@@ -1,6 +1,6 @@
 from cogspeech.corpus.records import load_corpus
 from cogspeech.errors import reported
-from cogspeech.study import Study
+from cogspeech.study.folder import Study
 from cogspeech.training.splits import make_parts, save_parts
 
 with reported():

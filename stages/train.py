@@ -1,7 +1,7 @@
 import sys
 
 from cogspeech.errors import reported
-from cogspeech.study import Study
+from cogspeech.study.folder import Study
 from cogspeech.training.train import train_system
 
 with reported():

@@ -1,7 +1,7 @@
 from cogspeech.corpus.records import load_corpus
 from cogspeech.errors import reported
-from cogspeech.study import Study, write_text
-from cogspeech.training.specs import resolve_systems
+from cogspeech.study.folder import Study, write_text
+from cogspeech.systems.specs import resolve_systems
 
 with reported():
     study = Study.here()

@@ -13,8 +13,9 @@ from unittest import mock
 
 from ruamel.yaml import YAML
 
-from cogspeech import cli, new_study
-from cogspeech.study import Study
+from cogspeech import cli
+from cogspeech.study import new_study
+from cogspeech.study.folder import Study
 from tests.sounds import REPOSITORY, make_corpus
 
 PIPELINE = YAML(typ="safe").load(REPOSITORY / "dvc.yaml")["stages"]

@@ -5,7 +5,7 @@ import numpy as np
 from cogspeech.corpus.records import Audio, Corpus, Recording, save_corpus
 from cogspeech.features.feature import Feature
 from cogspeech.features.files import encode, feature_path
-from cogspeech.store import digest
+from cogspeech.runtime.store import digest
 from tests.checkpoints import SYMBOLS, WORDS
 from tests.lab import STAGES
 

@@ -12,7 +12,7 @@ import soundfile
 import soxr
 
 from cogspeech.corpus.ingest import read_corpus
-from cogspeech.study import default_params
+from cogspeech.study.folder import default_params
 from tests.checkpoints import WORDS
 
 REPOSITORY = Path(__file__).resolve().parents[1]

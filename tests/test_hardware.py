@@ -1,8 +1,8 @@
 import pytest
 import torch
 
-from cogspeech import hardware
 from cogspeech.errors import UserError
+from cogspeech.runtime import hardware
 
 
 @pytest.fixture

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from cogspeech import hub
+from cogspeech.runtime import hub
 
 CHECKPOINT = "openai/whisper-tiny"
 

@@ -1,8 +1,8 @@
 import pytest
 
 from cogspeech.errors import UserError
-from cogspeech.params import load_params
-from cogspeech.training.specs import check_names
+from cogspeech.study.params import load_params
+from cogspeech.systems.specs import check_names
 from tests.sounds import REPOSITORY
 
 DEFAULTS = (REPOSITORY / "params.yaml").read_text()

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from cogspeech import __version__
 from cogspeech.errors import warn
-from cogspeech.pinning import SOURCE, pinned_version, study_root
+from cogspeech.study.pinning import SOURCE, pinned_version, study_root
 
 
 def main() -> None:
@@ -23,7 +23,8 @@ def main() -> None:
         import_module("cogspeech.__main__").main()
         return
 
-    from cogspeech import cli, site_cache
+    from cogspeech import cli
+    from cogspeech.study import site_cache
 
     if root and pinned and sys.argv[1:2] != ["init"]:
         site_cache.settle(root)

@@ -11,7 +11,7 @@ from cogspeech import __version__
 from cogspeech.errors import UserError, listing, reported, warn
 
 if TYPE_CHECKING:
-    from cogspeech.study import Study
+    from cogspeech.study.folder import Study
 
 NOT_A_DIAGNOSIS = "cogspeech is research software. Its output is not a diagnosis."
 app = typer.Typer(no_args_is_help=True, add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
@@ -33,7 +33,7 @@ def _tell(message: str) -> None:
 
 
 def _study() -> "Study":
-    from cogspeech.study import Study
+    from cogspeech.study.folder import Study
 
     return Study.here()
 
@@ -62,8 +62,8 @@ def init(
     upgrade: Annotated[bool, Option("--upgrade", help="Bring a study's code up to this version.")] = False,
 ) -> None:
     """Make a new study, ready for `dvc repro`."""
-    from cogspeech import new_study
-    from cogspeech.upgrade import upgrade as upgraded
+    from cogspeech.study import new_study
+    from cogspeech.study.upgrade import upgrade as upgraded
 
     print(upgraded(folder) if upgrade else new_study.create(folder, corpus))
 
@@ -88,7 +88,7 @@ def check(
 def export(feature: Annotated[str, Argument(help="egemaps or transcript")]) -> None:
     """Print a feature set as CSV, one row a recording."""
     from cogspeech.features.export import load_table
-    from cogspeech.spreadsheet import to_csv
+    from cogspeech.runtime.spreadsheet import to_csv
 
     table = load_table(feature, _study().root)
     sys.stdout.write(
@@ -100,7 +100,7 @@ def export(feature: Annotated[str, Argument(help="egemaps or transcript")]) -> N
 def results() -> None:
     """Print the table of results."""
     from cogspeech.evaluation.results import load_results, with_ids
-    from cogspeech.evaluation.tables import summary
+    from cogspeech.reporting.tables import summary
 
     study = _study()
     print(summary(with_ids(load_results(study), study)))
@@ -112,7 +112,7 @@ def compare(
     after: Annotated[str, Argument(help="Another.")] = "workspace",
 ) -> None:
     """Say what differs between two runs, and whether the scores really do."""
-    from cogspeech.evaluation import compare
+    from cogspeech.reporting import compare
 
     study = _study()
     print(compare.compare(compare.load_version(study, before), compare.load_version(study, after)))
@@ -130,11 +130,11 @@ def predict(
     columns: Columns = None,
 ) -> None:
     """Print predictions as CSV. With labels, also score the model."""
-    from cogspeech.evaluation.tables import summary
     from cogspeech.inference.external import score_cohort
     from cogspeech.inference.model import load_model, not_predicted
     from cogspeech.inference.workspace import workspace
-    from cogspeech.spreadsheet import to_csv
+    from cogspeech.reporting.tables import summary
+    from cogspeech.runtime.spreadsheet import to_csv
 
     model = load_model(system)
     _tell(NOT_A_DIAGNOSIS + " This model was trained on synthetic data." * model.card.synthetic)
@@ -163,7 +163,7 @@ def explain(
     """Write a page that shows what moved one prediction."""
     from cogspeech.inference import explain
     from cogspeech.inference.model import load_model
-    from cogspeech.study import write_text
+    from cogspeech.study.folder import write_text
 
     model = load_model(system)
     if out and out.suffix.lower() not in (".html", ".htm"):
@@ -178,7 +178,7 @@ def explain(
 
 
 def _remove(study: "Study", paths: list[Path], dry_run: bool) -> None:
-    from cogspeech.features import upkeep
+    from cogspeech.study import upkeep
 
     size = upkeep.size_of(paths)
     if dry_run:
@@ -191,7 +191,7 @@ def _remove(study: "Study", paths: list[Path], dry_run: bool) -> None:
 @cache.command()
 def info() -> None:
     """Say where the store is, and what it holds."""
-    from cogspeech.features import upkeep
+    from cogspeech.study import upkeep
 
     print(upkeep.info(_study()))
 
@@ -199,7 +199,7 @@ def info() -> None:
 @cache.command()
 def verify() -> None:
     """Check every byte of the store and of this study's features."""
-    from cogspeech.features import upkeep
+    from cogspeech.study import upkeep
 
     total, damaged = upkeep.verify(_study())
     if damaged:
@@ -214,7 +214,7 @@ def prune(
     other_audio: Annotated[bool, Option("--other-audio", help="Also those of audio outside this corpus.")] = False,
 ) -> None:
     """Remove this corpus's entries that the last run did not use."""
-    from cogspeech.features import upkeep
+    from cogspeech.study import upkeep
 
     study = _study()
     _remove(study, upkeep.prunable(study, other_audio), dry_run)
@@ -226,7 +226,7 @@ def forget(
     dry_run: DryRun = False,
 ) -> None:
     """Remove the features of a participant who has withdrawn."""
-    from cogspeech.features import withdrawal
+    from cogspeech.study import withdrawal
 
     study = _study()
     ids, paths = withdrawal.derived_from(study, participants)

@@ -7,7 +7,7 @@ import soundfile
 from cogspeech.corpus import probe
 from cogspeech.corpus.audio import decode
 from cogspeech.corpus.probe import probe_all
-from cogspeech.store import Store
+from cogspeech.runtime.store import Store
 from tests.sounds import RATE, REAL_SPEECH, needs_real_speech, voice, write_audio
 
 FORMATS = ["wav", "flac", "mp3", "ogg", "opus", "m4a", "aiff", "mka", "webm"]

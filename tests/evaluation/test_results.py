@@ -122,7 +122,7 @@ def test_another_language_stops_text_systems_and_not_acoustic_ones(lab):
 
 @pytest.mark.slow
 def test_sustained_vowels_run_to_the_end(lab):
-    from cogspeech.study import default_params
+    from cogspeech.study.folder import default_params
 
     lab.with_corpus(train=6, test=0, sound=vowel).set({"transcript.model": default_params().transcript.model})
     printed = flat(lab.run())

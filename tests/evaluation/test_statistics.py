@@ -4,10 +4,10 @@ from scipy import stats
 from sklearn import metrics as reference
 
 from cogspeech.evaluation import intervals
-from cogspeech.evaluation.compare import verdict
-from cogspeech.evaluation.curves import roc
 from cogspeech.evaluation.intervals import Sample, holm
 from cogspeech.evaluation.metrics import metrics
+from cogspeech.reporting.compare import verdict
+from cogspeech.reporting.curves import roc
 
 TRIALS = 600
 

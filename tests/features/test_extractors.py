@@ -16,9 +16,9 @@ import cogspeech
 from cogspeech.corpus.records import Audio
 from cogspeech.features.extractors import extract, settings_of
 from cogspeech.features.files import read_feature
-from cogspeech.store import Store, file_digest
-from cogspeech.study import default_params
-from cogspeech.training.sound import chunks
+from cogspeech.features.sound import chunks
+from cogspeech.runtime.store import Store, file_digest
+from cogspeech.study.folder import default_params
 from tests.lab import EXTRACTION
 from tests.sounds import RATE, REAL_SPEECH, REPOSITORY, needs_real_speech, voice, write_audio
 

@@ -8,12 +8,12 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cogspeech import hub, pretrained
 from cogspeech.errors import UserError
 from cogspeech.features.asr import ctc, timing, whisper
 from cogspeech.features.feature import Machine
-from cogspeech.study import default_params
-from cogspeech.training.text import gaps_s
+from cogspeech.features.text import gaps_s
+from cogspeech.runtime import hub, pretrained
+from cogspeech.study.folder import default_params
 from tests import checkpoints
 from tests.features.test_extractors import extracted
 from tests.sounds import RATE, REAL_SPEECH, needs_real_speech, speech, voice, write_audio

@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 from cogspeech.features import egemaps
 from cogspeech.features.feature import Feature
 from cogspeech.features.files import encode, intact
-from cogspeech.store import digest, file_digest
-from cogspeech.study import Study
+from cogspeech.runtime.store import digest, file_digest
+from cogspeech.study.folder import Study
 from tests.lab import EXTRACTION, tallies
 from tests.sounds import make_corpus, voice, write_audio, write_manifest
 
@@ -84,7 +84,7 @@ def test_a_setting_recomputes_its_feature_alone_and_changing_it_back_none(done, 
 )
 def test_source_recomputes_its_features_alone_and_changing_it_back_none(done, monkeypatch, source, changed):
     copy = done.root / "src" / "cogspeech"
-    monkeypatch.setattr("cogspeech.store.PACKAGE", copy)
+    monkeypatch.setattr("cogspeech.runtime.store.PACKAGE", copy)
     original = (copy / source).read_text()
     (copy / source).write_text(original + "EDITED = True\n")
     assert computed(done) == NOTHING | dict.fromkeys(changed, 6)

@@ -8,7 +8,7 @@ import pytest
 
 import cogspeech
 from cogspeech.inference import explain
-from cogspeech.training.systems import SYSTEMS
+from cogspeech.systems.presets import SYSTEMS
 from tests.checkpoints import WORDS
 from tests.lab import Lab
 from tests.sounds import make_corpus, write_manifest

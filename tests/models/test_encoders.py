@@ -2,10 +2,10 @@ import pytest
 import torch
 import transformers
 
-from cogspeech import pretrained
 from cogspeech.errors import UserError
-from cogspeech.models import encoders
-from cogspeech.training.checkpoints import load_encoder, tokenise
+from cogspeech.features import encoders
+from cogspeech.features.checkpoints import load_encoder, tokenise
+from cogspeech.runtime import pretrained
 from tests import checkpoints
 
 

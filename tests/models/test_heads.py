@@ -6,11 +6,11 @@ import pytest
 import torch
 from torch.nn import functional
 
-from cogspeech import kernels
-from cogspeech.models.fusion import GatedAttentionMean, tensor_fusion
-from cogspeech.models.layers import Standardise
-from cogspeech.models.linguistic import Characters
-from cogspeech.models.network import Network
+from cogspeech.runtime import kernels
+from cogspeech.systems.fusion.network import GatedAttentionMean, tensor_fusion
+from cogspeech.systems.layers import Standardise
+from cogspeech.systems.linguistic.network import Characters
+from cogspeech.systems.network import Network
 from cogspeech.training.loop import collate
 
 

@@ -12,7 +12,7 @@ import time
 import psutil
 import pytest
 
-from cogspeech.study import Study
+from cogspeech.study.folder import Study
 from tests.lab import EXTRACTION, STAGES, Lab, environment
 from tests.sounds import voice
 
@@ -117,7 +117,7 @@ def test_a_dask_cluster_gives_the_same_bytes_though_a_worker_is_killed(undisturb
 @pytest.mark.parametrize("victim", ["worker", "stage"])
 def test_a_killed_worker_is_a_plain_error_and_a_killed_stage_leaves_no_worker(tmp_path, victim):
     code = (
-        "import os; from cogspeech.errors import reported; from cogspeech.parallel import run_all\n"
+        "import os; from cogspeech.errors import reported; from cogspeech.runtime.parallel import run_all\n"
         "def work(): os.write(1, b'%d\\n' % os.getpid()); __import__('time').sleep(100)\n"
         "with reported(): run_all('mel', work, [(), ()], workers=2)"
     )

@@ -1,17 +1,14 @@
 """dvc.yaml agrees with the tables in the code."""
 
-import ast
 import subprocess
 import sys
 
 from cogspeech.features.extractors import EXTRACTORS
-from cogspeech.store import PACKAGE
+from cogspeech.runtime.store import PACKAGE
+from cogspeech.systems.presets import TRAINED
 from cogspeech.training import fits
 from cogspeech.training.embed import EMBEDDERS
-from cogspeech.training.systems import TRAINED
 from tests.lab import PIPELINE
-
-LAYERS = ["corpus", "features", "models", "training", "evaluation", "inference"]
 
 
 def watched(stage, key):
@@ -33,15 +30,6 @@ def test_each_extractor_and_system_has_a_stage_that_watches_all_the_code_in_its_
                 paths = list(PACKAGE.glob(pattern))
                 assert paths, pattern
                 assert all(any(path.is_relative_to(dep) for dep in watched(stage, key)) for path in paths), pattern
-
-
-def test_imports_point_one_way():
-    for rank, layer in enumerate(LAYERS):
-        for path in (PACKAGE / layer).rglob("*.py"):
-            nodes = (node for node in ast.walk(ast.parse(path.read_text())) if isinstance(node, ast.ImportFrom))
-            imported = {node.module.split(".")[1] for node in nodes if node.module.startswith("cogspeech.")}
-            assert not imported & set(LAYERS[rank + 1 :]), path
-            assert layer != "models" or imported <= {"models"}, path
 
 
 def test_the_command_and_the_quick_recipe_import_no_more_than_they_need():

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from cogspeech.study import default_params
+from cogspeech.study.folder import default_params
 from tests.corpus import miniatures
 from tests.lab import Lab, environment, ran, tallies
 from tests.sounds import make_corpus, write_manifest

@@ -3,10 +3,10 @@ import shutil
 
 import pytest
 
-from cogspeech import new_study
 from cogspeech.corpus.exposure import refuse_if_git_would_commit
 from cogspeech.errors import UserError
-from cogspeech.study import Study
+from cogspeech.study import new_study
+from cogspeech.study.folder import Study
 from tests.lab import Lab
 from tests.sounds import REPOSITORY, make_corpus, read
 

@@ -5,12 +5,12 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from cogspeech.corpus.records import Corpus
-from cogspeech.study import default_params
-from cogspeech.training import text
+from cogspeech.features import text
+from cogspeech.features.sound import silence_spectrum
+from cogspeech.study.folder import default_params
+from cogspeech.systems.linear import fit_linear
+from cogspeech.systems.specs import make_spec
 from cogspeech.training.inputs import Example
-from cogspeech.training.linear import fit_linear
-from cogspeech.training.sound import silence_spectrum
-from cogspeech.training.specs import make_spec
 
 
 def times(gaps):

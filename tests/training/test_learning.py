@@ -12,12 +12,12 @@ from sklearn.preprocessing import StandardScaler
 
 from cogspeech.corpus.records import Corpus, load_corpus, save_corpus
 from cogspeech.features.feature import Feature
-from cogspeech.params import SystemParams
-from cogspeech.study import default_params
+from cogspeech.study.folder import default_params
+from cogspeech.study.params import SystemParams
+from cogspeech.systems.presets import Schedule
+from cogspeech.systems.specs import make_spec
 from cogspeech.training import loop, neural
 from cogspeech.training.inputs import Example
-from cogspeech.training.specs import make_spec
-from cogspeech.training.systems import Schedule
 from tests.checkpoints import WORDS
 from tests.lab import tallies
 from tests.planted import AFTER_EXTRACTION, features, plant, recording
@@ -209,7 +209,7 @@ def test_every_seed_has_the_same_validation_speakers(monkeypatch):
 
 
 def test_the_papers_schedule_lowers_the_rate_stops_and_keeps_the_best_epoch(monkeypatch):
-    from cogspeech.models.network import Network
+    from cogspeech.systems.network import Network
 
     torch.manual_seed(0)
     network = Network("linguistic", {"text": 2}, 2, False, {})

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cogspeech.corpus.records import Corpus
-from cogspeech.params import SplitParams
+from cogspeech.study.params import SplitParams
 from cogspeech.training.splits import make_parts, validation_speakers
 from tests.planted import recording
 

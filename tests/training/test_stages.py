@@ -4,10 +4,11 @@ import numpy as np
 import pytest
 from safetensors.numpy import load_file
 
+from cogspeech.features import frozen
 from cogspeech.features.files import read_feature
-from cogspeech.training import frozen, neural
+from cogspeech.systems.presets import SYSTEMS
+from cogspeech.training import neural
 from cogspeech.training.fits import run_fit
-from cogspeech.training.systems import SYSTEMS
 from tests.lab import EXTRACTION, STAGES, tallies
 from tests.planted import AFTER_EXTRACTION, features, plant, recording
 
@@ -142,11 +143,11 @@ def test_fits_spread_over_every_device(planted, monkeypatch):
         used.append(device)
         run_fit(fit, code, "cpu", threads)
 
-    monkeypatch.setattr("cogspeech.hardware.devices", lambda: ["cuda:0", "cuda:1"])
+    monkeypatch.setattr("cogspeech.runtime.hardware.devices", lambda: ["cuda:0", "cuda:1"])
     monkeypatch.setattr("cogspeech.training.train.run_fit", on_the_cpu)
     monkeypatch.setattr("cogspeech.training.train.run_all", lambda _, work, tasks, workers: [work(*t) for t in tasks])
     with monkeypatch.context() as patch:
-        patch.setattr("cogspeech.hardware.devices", lambda: ["cpu"])
+        patch.setattr("cogspeech.runtime.hardware.devices", lambda: ["cpu"])
         planted.set({"systems": ["words"], "train.seeds": 2}).run(["embed@text", "split", "plan"])
     assert planted.run(["train@words"]) == "words: 6 fitted, 0 reused\n"
     assert sorted(used) == ["cuda:0"] * 3 + ["cuda:1"] * 3

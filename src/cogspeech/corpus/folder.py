@@ -10,7 +10,7 @@ from pathlib import Path
 from cogspeech.corpus import values
 from cogspeech.corpus.tables import Row, find_table
 from cogspeech.errors import UserError
-from cogspeech.params import CorpusParams
+from cogspeech.study.params import CorpusParams
 
 AUDIO_FORMATS = "wav mp3 flac ogg oga opus m4a aac aif aiff sph wma amr caf au 3gp mp4 mov mkv webm avi"
 AUDIO_SUFFIXES = {f".{name}" for name in AUDIO_FORMATS.split()}

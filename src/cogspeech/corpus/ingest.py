@@ -3,17 +3,17 @@
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from cogspeech import staleness
 from cogspeech.corpus import validate
 from cogspeech.corpus.exposure import is_synthetic, refuse_if_git_would_commit
 from cogspeech.corpus.folder import Entry, Folder, folded
 from cogspeech.corpus.layouts import LAYOUTS, manifest, recognise
 from cogspeech.corpus.records import Corpus, is_speech, save_corpus
 from cogspeech.errors import UserError, counted, listing
-from cogspeech.params import CorpusParams
-from cogspeech.spreadsheet import to_csv
-from cogspeech.store import Store
-from cogspeech.study import Study, default_params
+from cogspeech.runtime.spreadsheet import to_csv
+from cogspeech.runtime.store import Store
+from cogspeech.study import staleness
+from cogspeech.study.folder import Study, default_params
+from cogspeech.study.params import CorpusParams
 
 
 def _without_excluded(entries: list[Entry], folder: Folder) -> list[Entry]:

@@ -6,8 +6,8 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 from cogspeech.corpus.records import Spans
-from cogspeech.parallel import run_all
-from cogspeech.store import Store, digest, file_digest, library_version, source_digest
+from cogspeech.runtime.parallel import run_all
+from cogspeech.runtime.store import Store, digest, file_digest, library_version, source_digest
 
 SOURCES = [f"corpus/{name}.py" for name in ("audio", "containers", "measure", "repairs", "voice")]
 

@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
-from cogspeech.study import read_json, write_json
+from cogspeech.study.folder import read_json, write_json
 
 Spans = tuple[tuple[float, float], ...]  # (start_s, end_s), in order and apart
 SHORTEST_S = 0.5

@@ -16,7 +16,7 @@ from cogspeech.corpus.tables import SYNONYMS, column_name
 from cogspeech.corpus.transcripts import plain_words, read_chat, read_transcript, read_turns
 from cogspeech.corpus.turns import Turn, check_against, participant_spans
 from cogspeech.errors import UserError, counted
-from cogspeech.store import Store
+from cogspeech.runtime.store import Store
 
 PROBED = ("sha256", "duration_s", "samples_sha256", "repairs", "speech", "has_pause")
 REPAIRS = {

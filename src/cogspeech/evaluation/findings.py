@@ -9,7 +9,7 @@ from cogspeech.evaluation.intervals import corrected
 from cogspeech.evaluation.metrics import primary_metric
 from cogspeech.evaluation.results import Group, PartResults, Row, is_control
 from cogspeech.evaluation.scored import Scored
-from cogspeech.training.systems import CONTROLS
+from cogspeech.systems.presets import CONTROLS
 
 SMALLEST_GROUP = 5  # speakers; a smaller group's score would be close to a value about one person
 AGE_BANDS = {"under 18": (0, 18), "18 to 59": (18, 60), "60 to 69": (60, 70), "70 to 79": (70, 80), "80 up": (80, 121)}

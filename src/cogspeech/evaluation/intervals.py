@@ -9,7 +9,7 @@ import numpy as np
 from pydantic import AfterValidator
 
 from cogspeech.evaluation.metrics import LOWER_IS_BETTER, metrics, primary_metric
-from cogspeech.params import Section
+from cogspeech.study.params import Section
 
 DRAWS = 2000
 PRIOR_SPEAKERS = 0.5  # right, and as many wrong, in each class: Jeffreys' prior for its recall

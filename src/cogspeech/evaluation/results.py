@@ -2,13 +2,14 @@
 
 from typing import Any
 
-from cogspeech import __version__, staleness
+from cogspeech import __version__
 from cogspeech.evaluation.intervals import SIGNIFICANT, Difference, Score
 from cogspeech.evaluation.metrics import primary_metric
 from cogspeech.features.files import read_feature, stated
-from cogspeech.params import Section
-from cogspeech.store import digest
-from cogspeech.study import Study, read_json
+from cogspeech.runtime.store import digest
+from cogspeech.study import staleness
+from cogspeech.study.folder import Study, read_json
+from cogspeech.study.params import Section
 
 SYNTHETIC = "The data is synthetic: these scores say nothing about dementia."
 PART_TITLES = {"cv": "Cross-validation on the training speakers", "test": "Test set", "new": "New recordings"}

@@ -9,7 +9,7 @@ from cogspeech.corpus.records import Corpus, Recording
 from cogspeech.evaluation.intervals import Sample
 from cogspeech.features.feature import Feature
 from cogspeech.features.files import read_feature
-from cogspeech.study import Artifacts
+from cogspeech.study.folder import Artifacts
 from cogspeech.training.fits import fits_of
 from cogspeech.training.plans import Plan
 from cogspeech.training.splits import FULL

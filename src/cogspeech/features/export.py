@@ -3,14 +3,14 @@
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from cogspeech import staleness
 from cogspeech.corpus.records import load_audio_table
 from cogspeech.errors import UserError
 from cogspeech.features.extractors import EXTRACTORS, content_of
 from cogspeech.features.feature import Feature, Settings
 from cogspeech.features.files import SUFFIX, feature_path, read_feature, stated
 from cogspeech.features.materialise import key_of
-from cogspeech.study import Study
+from cogspeech.study import staleness
+from cogspeech.study.folder import Study
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -3,14 +3,14 @@
 from collections.abc import Mapping
 from pathlib import Path
 
-from cogspeech import hub
 from cogspeech.corpus.records import Audio
 from cogspeech.errors import UserError
 from cogspeech.features.feature import Settings
 from cogspeech.features.materialise import Extractor, Job, Tally, materialise
 from cogspeech.features.source import Source
-from cogspeech.params import Params
-from cogspeech.store import Store
+from cogspeech.runtime import hub
+from cogspeech.runtime.store import Store
+from cogspeech.study.params import Params
 
 
 def _extractor(name: str, libraries: str, sources: str = "", param: str | None = None) -> Extractor:
@@ -28,7 +28,7 @@ EXTRACTORS = {
     "transcript": _extractor(
         "transcript",
         "torch transformers silero-vad",
-        "features/asr/*.py corpus/voice.py kernels.py pretrained.py",
+        "features/asr/*.py corpus/voice.py runtime/kernels.py runtime/pretrained.py",
         "transcript.model",
     ),
     "image": _extractor("image", "librosa scipy pillow", "features/spectrogram.py"),

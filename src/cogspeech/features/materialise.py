@@ -6,13 +6,13 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-from cogspeech import hardware, hub
 from cogspeech.corpus.folder import folded
 from cogspeech.errors import UserError, counted, listing
 from cogspeech.features.feature import Feature, Machine, Settings
 from cogspeech.features.files import FORMAT_VERSION, encode, feature_path, intact
-from cogspeech.parallel import OTHER_CODE, cores, on_cluster, run_all
-from cogspeech.store import Store, digest, library_version, remove_all_but, source_digest, write_atomically
+from cogspeech.runtime import hardware, hub
+from cogspeech.runtime.parallel import OTHER_CODE, cores, on_cluster, run_all
+from cogspeech.runtime.store import Store, digest, library_version, remove_all_but, source_digest, write_atomically
 
 
 @dataclass(frozen=True)

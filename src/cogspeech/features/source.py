@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from cogspeech.corpus.records import Audio
-from cogspeech.store import file_digest
+from cogspeech.runtime.store import file_digest
 
 if TYPE_CHECKING:
     import numpy as np

@@ -6,7 +6,7 @@ from cogspeech.features.asr import SAMPLE_RATE, ctc, whisper
 from cogspeech.features.extractors import is_whisper
 from cogspeech.features.feature import Feature, Machine, Settings
 from cogspeech.features.source import Source
-from cogspeech.hardware import torch_threads
+from cogspeech.runtime.hardware import torch_threads
 
 
 def compute(source: Source, settings: Settings, machine: Machine) -> Feature:

@@ -11,10 +11,10 @@ from captum.attr import IntegratedGradients
 from torch import Tensor
 from torch.nn import functional
 
-from cogspeech import kernels
+from cogspeech.features.checkpoints import tokenizer
 from cogspeech.inference.system import SavedSystem
-from cogspeech.models.layers import Standardise
-from cogspeech.training.checkpoints import tokenizer
+from cogspeech.runtime import kernels
+from cogspeech.systems.layers import Standardise
 from cogspeech.training.neural import load_encoders
 
 STEPS = 3  # Gauss-Legendre points in each stretch of the path

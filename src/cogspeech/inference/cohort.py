@@ -11,9 +11,9 @@ from cogspeech.corpus.layouts import LAYOUTS, manifest, recognise
 from cogspeech.corpus.records import Recording
 from cogspeech.errors import UserError
 from cogspeech.features.extractors import unrecognised_languages
-from cogspeech.params import CorpusParams
-from cogspeech.store import Store
-from cogspeech.study import default_params
+from cogspeech.runtime.store import Store
+from cogspeech.study.folder import default_params
+from cogspeech.study.params import CorpusParams
 from cogspeech.training.saved import ModelCard
 
 MANIFEST_SUFFIXES = (".csv", ".tsv", ".xlsx")

@@ -9,20 +9,20 @@ from typing import Any
 import numpy as np
 from matplotlib.figure import Figure
 
-from cogspeech import pages
 from cogspeech.corpus.records import Recording, load_corpus
 from cogspeech.errors import UserError
 from cogspeech.evaluation.results import SYNTHETIC
 from cogspeech.features.files import feature_path, read_feature
+from cogspeech.features.sound import CHUNK_STEP
+from cogspeech.features.text import MEASURES
 from cogspeech.inference.cohort import Cohort, with_given
 from cogspeech.inference.model import Model, as_cells, not_predicted
 from cogspeech.inference.system import SavedSystem
 from cogspeech.inference.workspace import Workspace, workspace
-from cogspeech.parallel import progress
-from cogspeech.staleness import Stale, check_corpus
+from cogspeech.reporting import pages
+from cogspeech.runtime.parallel import progress
+from cogspeech.study.staleness import Stale, check_corpus
 from cogspeech.training.inputs import text_of
-from cogspeech.training.sound import CHUNK_STEP
-from cogspeech.training.text import MEASURES
 
 TITLES = {
     "text": "words",
@@ -60,7 +60,7 @@ def _linear(system: SavedSystem, row: np.ndarray, towards: int) -> tuple[np.ndar
 
 
 def _by_word(text: str, checkpoint: str, tokens: np.ndarray) -> list[tuple[str, float]]:
-    from cogspeech.training.checkpoints import tokenizer
+    from cogspeech.features.checkpoints import tokenizer
 
     spans = tokenizer(checkpoint)(text, truncation=True, max_length=len(tokens), return_offsets_mapping=True)
     words = list(re.finditer(r"[\u4e00-\u9fff]|[^\s\u4e00-\u9fff]+", text))

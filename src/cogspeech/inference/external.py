@@ -13,12 +13,12 @@ from cogspeech.evaluation.scored import Scored, shown_name
 from cogspeech.inference.cohort import Cohort
 from cogspeech.inference.model import Model
 from cogspeech.inference.workspace import Workspace
-from cogspeech.params import Params, TranscriptParams
-from cogspeech.study import default_params
-from cogspeech.training.linear import fit_linear
-from cogspeech.training.specs import Spec, make_spec, why_left_out
+from cogspeech.study.folder import default_params
+from cogspeech.study.params import Params, TranscriptParams
+from cogspeech.systems.linear import fit_linear
+from cogspeech.systems.presets import CONTROLS
+from cogspeech.systems.specs import Spec, make_spec, why_left_out
 from cogspeech.training.splits import FULL, make_parts
-from cogspeech.training.systems import CONTROLS
 
 
 def _params_like(spec: Spec) -> Params:

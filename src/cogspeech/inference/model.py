@@ -8,19 +8,19 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from cogspeech import staleness
 from cogspeech.corpus.records import load_corpus
 from cogspeech.errors import UserError, listing, warn
 from cogspeech.inference.cohort import Cohort, gather
 from cogspeech.inference.system import SavedSystem
 from cogspeech.inference.workspace import Workspace, workspace
-from cogspeech.params import CorpusParams, suggest
-from cogspeech.store import Store
-from cogspeech.study import Study, default_params
+from cogspeech.runtime.store import Store
+from cogspeech.study import staleness
+from cogspeech.study.folder import Study, default_params
+from cogspeech.study.params import CorpusParams, suggest
+from cogspeech.systems.presets import SYSTEMS
+from cogspeech.systems.specs import make_spec, scores_test, seeds_of
 from cogspeech.training.plans import check_trained, load_plan
 from cogspeech.training.saved import ModelCard, prediction_cells, prediction_columns, sound_mark
-from cogspeech.training.specs import make_spec, scores_test, seeds_of
-from cogspeech.training.systems import SYSTEMS
 
 if TYPE_CHECKING:
     import pandas as pd

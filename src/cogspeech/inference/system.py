@@ -11,17 +11,17 @@ import numpy as np
 from pydantic import ValidationError
 from safetensors.numpy import load_file
 
-from cogspeech import hardware
 from cogspeech.errors import UserError
 from cogspeech.features.extractors import EXTRACTORS
 from cogspeech.inference.workspace import Workspace
-from cogspeech.store import file_digest
+from cogspeech.runtime import hardware
+from cogspeech.runtime.store import file_digest
+from cogspeech.systems.linear import Linear, matrix
 from cogspeech.training.inputs import Example, words_a_minute
-from cogspeech.training.linear import Linear, matrix
 from cogspeech.training.saved import MODEL_FILE, MODEL_FORMAT, ModelCard
 
 if TYPE_CHECKING:
-    from cogspeech.models.network import Network
+    from cogspeech.systems.network import Network
 
 
 @dataclass(frozen=True)

@@ -9,11 +9,11 @@ from tempfile import TemporaryDirectory
 from cogspeech.features.extractors import extract
 from cogspeech.features.materialise import JobsFailed
 from cogspeech.inference.cohort import Cohort
-from cogspeech.store import Store
-from cogspeech.study import Artifacts
+from cogspeech.runtime.store import Store
+from cogspeech.study.folder import Artifacts
+from cogspeech.systems.specs import Spec
 from cogspeech.training.embed import embed
 from cogspeech.training.inputs import Example, load_example
-from cogspeech.training.specs import Spec
 
 
 @dataclass(frozen=True)

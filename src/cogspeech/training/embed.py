@@ -5,18 +5,24 @@ from collections.abc import Iterable, Sequence
 from cogspeech.corpus.records import Recording
 from cogspeech.features.files import checksum, feature_path
 from cogspeech.features.materialise import Extractor, Job, Tally, materialise
-from cogspeech.store import Store, remove_all_but
-from cogspeech.study import Artifacts
+from cogspeech.runtime.store import Store, remove_all_but
+from cogspeech.study.folder import Artifacts
+from cogspeech.systems.specs import ENCODER_PARAMS, Spec
 from cogspeech.training.inputs import embedding_folder, text_of
-from cogspeech.training.specs import ENCODER_PARAMS, Spec
 
-SOURCES = ("training/frozen.py", "training/checkpoints.py", "models/encoders.py", "kernels.py", "pretrained.py")
+SOURCES = (
+    "features/frozen.py",
+    "features/checkpoints.py",
+    "features/encoders.py",
+    "runtime/kernels.py",
+    "runtime/pretrained.py",
+)
 EMBEDDERS = {
     name: Extractor(
         f"{name}_embedding",
-        f"training.frozen:{name}",
+        f"features.frozen:{name}",
         ("torch", "transformers", *["tokenizers"] * (name == "text")),
-        (*SOURCES, *["training/sound.py"] * (name == "mel")),
+        (*SOURCES, *["features/sound.py"] * (name == "mel")),
         param.format(recipe="quick"),
     )
     for name, param in ENCODER_PARAMS.items()

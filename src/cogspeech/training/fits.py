@@ -8,22 +8,32 @@ from typing import Any
 import numpy as np
 from safetensors.numpy import save
 
-from cogspeech import hardware
 from cogspeech.corpus.records import Recording, load_corpus
 from cogspeech.errors import UserError
 from cogspeech.features.feature import Feature
 from cogspeech.features.files import checksum, encode, feature_path, intact, read_feature
-from cogspeech.parallel import OTHER_CODE
-from cogspeech.store import digest, file_digest, library_version, source_digest, write_atomically
-from cogspeech.study import Artifacts
+from cogspeech.runtime import hardware
+from cogspeech.runtime.parallel import OTHER_CODE
+from cogspeech.runtime.store import digest, file_digest, library_version, source_digest, write_atomically
+from cogspeech.study.folder import Artifacts
+from cogspeech.systems.linear import fit_linear
+from cogspeech.systems.presets import CONTROLS
+from cogspeech.systems.specs import Spec
 from cogspeech.training.inputs import ROW_LIMIT, Example, inputs_digest, load_example
-from cogspeech.training.linear import fit_linear
 from cogspeech.training.plans import Plan, labels_digest
-from cogspeech.training.specs import Spec
 from cogspeech.training.splits import FULL, Part
-from cogspeech.training.systems import CONTROLS
 
-SOURCES = ("training/*.py", "models/*.py", "kernels.py", "pretrained.py", "hardware.py")
+SOURCES = (
+    "training/*.py",
+    "systems/**/*.py",
+    "features/encoders.py",
+    "features/checkpoints.py",
+    "features/sound.py",
+    "features/text.py",
+    "runtime/kernels.py",
+    "runtime/pretrained.py",
+    "runtime/hardware.py",
+)
 
 
 @dataclass(frozen=True)

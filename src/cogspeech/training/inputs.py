@@ -7,14 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from cogspeech import hub
 from cogspeech.corpus.records import Recording
+from cogspeech.features import sound, text
 from cogspeech.features.feature import Feature
 from cogspeech.features.files import checksum, feature_path, read_feature
-from cogspeech.store import digest
-from cogspeech.study import Artifacts
-from cogspeech.training import sound, text
-from cogspeech.training.specs import FEATURE_OF, Spec
+from cogspeech.runtime import hub
+from cogspeech.runtime.store import digest
+from cogspeech.study.folder import Artifacts
+from cogspeech.systems.specs import FEATURE_OF, Spec
 
 ROW_LIMIT = 32  # Swin-BERT's, in 10 s chunks
 FEW_WORDS_SHARE = 0.2
@@ -94,7 +94,7 @@ def load_example(spec: Spec, recording: Recording, artifacts: Artifacts, embedde
             value, was_cut = feature["embedding"], feature.attrs.get("cut", False)
             value = value[:1].copy() if name == "text" and spec.family == "linguistic" else value  # [CLS]
         elif name == "text":
-            from cogspeech.training.checkpoints import tokenise
+            from cogspeech.features.checkpoints import tokenise
 
             ids, was_cut = tokenise(spec.encoders[name], text_of(spec, recording, artifacts))
             value = np.array(ids)

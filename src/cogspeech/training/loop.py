@@ -10,12 +10,12 @@ from torch import Tensor
 from torch.nn import functional
 
 from cogspeech.errors import UserError
-from cogspeech.hardware import mixed_precision
-from cogspeech.models.encoders import SpectrogramEncoder
-from cogspeech.models.fusion import GatedAttentionMean
-from cogspeech.models.layers import Batch, Standardise
-from cogspeech.models.network import Network
-from cogspeech.training.systems import Schedule
+from cogspeech.features.encoders import SpectrogramEncoder
+from cogspeech.runtime.hardware import mixed_precision
+from cogspeech.systems.fusion.network import GatedAttentionMean
+from cogspeech.systems.layers import Batch, Standardise
+from cogspeech.systems.network import Network
+from cogspeech.systems.presets import Schedule
 
 LOWER_RATE_AFTER = 3  # epochs without a lower validation loss
 STOP_AFTER = 6

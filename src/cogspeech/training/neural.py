@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 import torch
 
-from cogspeech import kernels
 from cogspeech.corpus.records import Recording
-from cogspeech.models.network import Network
+from cogspeech.runtime import kernels
+from cogspeech.systems.linear import fit_tuned
+from cogspeech.systems.network import Network
+from cogspeech.systems.specs import Spec
 from cogspeech.training.inputs import Example
-from cogspeech.training.linear import fit_tuned
 from cogspeech.training.loop import batches, calibrate, outputs_of, to_tensors, train_network
-from cogspeech.training.specs import Spec
 from cogspeech.training.splits import fold_of_speaker, validation_speakers
 
 VALIDATION_SEED = 0  # paper A splits the validation speakers off once, for all of its runs
@@ -27,7 +27,7 @@ class Fitted:
 
 
 def load_encoders(spec: Spec, device: str) -> dict[str, Any]:
-    from cogspeech.training.checkpoints import load_encoder
+    from cogspeech.features.checkpoints import load_encoder
 
     return {name: load_encoder(name, model, spec.encoder_param(name), device) for name, model in spec.encoders.items()}
 

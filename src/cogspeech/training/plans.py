@@ -4,16 +4,16 @@ DVC cannot choose a stage's dependencies by a param, so a `train` stage depends 
 changes exactly when the system's settings, features, labels or folds do.
 """
 
-from cogspeech import staleness
 from cogspeech.corpus.records import Corpus
 from cogspeech.features.export import checked_paths
-from cogspeech.params import Params, Section
-from cogspeech.store import digest
-from cogspeech.study import Artifacts, Study, read_json, write_json
+from cogspeech.runtime.store import digest
+from cogspeech.study import staleness
+from cogspeech.study.folder import Artifacts, Study, read_json, write_json
+from cogspeech.study.params import Params, Section
+from cogspeech.systems.presets import TRAINED
+from cogspeech.systems.specs import Spec, resolve_systems, scores_cv, seeds_of
 from cogspeech.training.inputs import inputs_digest
-from cogspeech.training.specs import Spec, resolve_systems, scores_cv, seeds_of
 from cogspeech.training.splits import FULL, Part, load_parts, make_parts
-from cogspeech.training.systems import TRAINED
 
 
 class Plan(Section):

@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 
 from cogspeech.corpus.records import Audio
-from cogspeech.params import Section
-from cogspeech.training.specs import Spec
+from cogspeech.study.params import Section
+from cogspeech.systems.specs import Spec
 
 MODEL_FILE = "model.json"
 MODEL_FORMAT = 2

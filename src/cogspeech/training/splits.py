@@ -7,8 +7,8 @@ from pathlib import Path
 from statistics import mean, multimode
 
 from cogspeech.corpus.records import Corpus, Recording
-from cogspeech.params import Section, SplitParams
-from cogspeech.study import read_json, write_json
+from cogspeech.study.folder import read_json, write_json
+from cogspeech.study.params import Section, SplitParams
 
 FULL = "full"
 

@@ -6,14 +6,16 @@ from pathlib import Path
 
 import numpy as np
 
-from cogspeech import __version__, hardware, staleness
+from cogspeech import __version__
 from cogspeech.corpus.records import load_corpus
 from cogspeech.features.extractors import EXTRACTORS
 from cogspeech.features.files import read_feature
-from cogspeech.parallel import cores, on_cluster, run_all
-from cogspeech.spreadsheet import to_csv
-from cogspeech.store import remove_all_but
-from cogspeech.study import Artifacts, write_json, write_text
+from cogspeech.runtime import hardware
+from cogspeech.runtime.parallel import cores, on_cluster, run_all
+from cogspeech.runtime.spreadsheet import to_csv
+from cogspeech.runtime.store import remove_all_but
+from cogspeech.study import staleness
+from cogspeech.study.folder import Artifacts, write_json, write_text
 from cogspeech.training.fits import Fit, fits_of, run_fit, training_code
 from cogspeech.training.inputs import few_words_a_minute, words_a_minute
 from cogspeech.training.plans import load_plan, plan_record

@@ -11,11 +11,11 @@ from typing import Any
 import numpy as np
 import torch
 
-from cogspeech import kernels, pretrained
 from cogspeech.errors import UserError
 from cogspeech.features.asr import PARAM, SAMPLE_RATE, Word, runs, timing, word_arrays
 from cogspeech.features.asr.wav2vec2 import speed_up
 from cogspeech.features.feature import Feature, Machine, Settings
+from cogspeech.runtime import kernels, pretrained
 
 # A letter is marked where its sound begins, so a word lasts through a delimiter that follows this soon.
 LAST_SOUND_S = 0.15

@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from cogspeech import kernels
+from cogspeech.runtime import kernels
 
 BLOCK_FRAMES = 64  # of output; the first layer then writes 8 MB at a time, not 100
 

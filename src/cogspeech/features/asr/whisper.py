@@ -9,11 +9,11 @@ from typing import Any
 import numpy as np
 import torch
 
-from cogspeech import kernels, pretrained
 from cogspeech.corpus.values import MIXED_LANGUAGES
 from cogspeech.errors import UserError
 from cogspeech.features.asr import PARAM, SAMPLE_RATE, Word, timing, word_arrays
 from cogspeech.features.feature import Feature
+from cogspeech.runtime import kernels, pretrained
 
 FRAME = SAMPLE_RATE // 20  # 50 ms
 LONGEST_FRAMES = 30 * 20

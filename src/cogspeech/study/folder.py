@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from cogspeech.errors import UserError
-from cogspeech.params import Params, load_params
-from cogspeech.pinning import study_root
-from cogspeech.store import PACKAGE, Store, write_atomically
+from cogspeech.runtime.store import PACKAGE, Store, write_atomically
+from cogspeech.study.params import Params, load_params
+from cogspeech.study.pinning import study_root
 
 
 def template_root() -> Path:

@@ -1,19 +1,19 @@
 """The `evaluate` stage."""
 
-from cogspeech import staleness
 from cogspeech.corpus.records import load_corpus
 from cogspeech.errors import counted
-from cogspeech.evaluation import provenance, tables
-from cogspeech.evaluation.curves import write_plots
 from cogspeech.evaluation.findings import score_part
 from cogspeech.evaluation.results import Results
 from cogspeech.evaluation.scored import gather, to_feature
 from cogspeech.features.files import encode
-from cogspeech.store import digest, write_atomically
-from cogspeech.study import Study, write_json, write_text
+from cogspeech.reporting import provenance, tables
+from cogspeech.reporting.curves import write_plots
+from cogspeech.runtime.store import digest, write_atomically
+from cogspeech.study import staleness
+from cogspeech.study.folder import Study, write_json, write_text
+from cogspeech.systems.presets import TRAINED
+from cogspeech.systems.specs import scores_cv, scores_test
 from cogspeech.training.plans import check_trained, load_plan, made_from
-from cogspeech.training.specs import scores_cv, scores_test
-from cogspeech.training.systems import TRAINED
 
 
 def evaluate(study: Study) -> Results:

@@ -4,8 +4,8 @@ from typing import Any
 
 import torch
 
-from cogspeech import hub
 from cogspeech.errors import UserError
+from cogspeech.runtime import hub
 
 UNUSED_WEIGHTS = ("masked_spec_embed", "pooler.", "audio_projection.")
 FILES = {

@@ -4,10 +4,10 @@ from collections.abc import Mapping, Sequence
 
 from torch import Tensor, nn
 
-from cogspeech.models.acoustic import AcousticHead
-from cogspeech.models.fusion import FusionHead
-from cogspeech.models.layers import Batch, Standardise
-from cogspeech.models.linguistic import LinguisticHead
+from cogspeech.systems.acoustic.network import AcousticHead
+from cogspeech.systems.fusion.network import FusionHead
+from cogspeech.systems.layers import Batch, Standardise
+from cogspeech.systems.linguistic.network import LinguisticHead
 
 HEADS = {"fusion": FusionHead, "linguistic": LinguisticHead, "acoustic": AcousticHead}
 

@@ -9,18 +9,18 @@ from typing import Any
 import numpy as np
 from ruamel.yaml import YAML
 
-from cogspeech import staleness
 from cogspeech.errors import UserError
 from cogspeech.evaluation.intervals import SIGNIFICANT, Difference, corrected
 from cogspeech.evaluation.metrics import primary_metric
 from cogspeech.evaluation.results import PART_TITLES, SYNTHETIC, is_control, load_results
 from cogspeech.evaluation.scored import Scored, from_feature
-from cogspeech.evaluation.tables import TITLES, aligned, change_text, p_text
 from cogspeech.features.feature import Feature
 from cogspeech.features.files import decode, read_feature
-from cogspeech.params import read_params
-from cogspeech.store import digest
-from cogspeech.study import Study
+from cogspeech.reporting.tables import TITLES, aligned, change_text, p_text
+from cogspeech.runtime.store import digest
+from cogspeech.study import staleness
+from cogspeech.study.folder import Study
+from cogspeech.study.params import read_params
 
 WORKSPACE = "workspace"
 

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from cogspeech.features.text import tokens
+from cogspeech.systems.specs import Spec
 from cogspeech.training.inputs import Example
-from cogspeech.training.specs import Spec
-from cogspeech.training.text import tokens
 
 TRIED_C = (1e-4, 1e-3, 1e-2, 1e-1, 1.0, 10.0)
 COUNTS_C = 10  # TF-IDF rows have length 1, where standardised ones have about sqrt(columns)

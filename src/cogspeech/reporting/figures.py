@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 from matplotlib.figure import Figure
 
-from cogspeech.evaluation.curves import confusion, roc
 from cogspeech.evaluation.results import PartResults, Results, is_control
 from cogspeech.evaluation.scored import Scored
-from cogspeech.evaluation.tables import TITLES
-from cogspeech.pages import BLUE, CLASS_COLOURS, GREY, ORANGE, WIDTH_IN, new_figure
+from cogspeech.reporting.curves import confusion, roc
+from cogspeech.reporting.pages import BLUE, CLASS_COLOURS, GREY, ORANGE, WIDTH_IN, new_figure
+from cogspeech.reporting.tables import TITLES
 
 PANELS_ACROSS = 5
 CALIBRATION_BINS = 5

@@ -7,7 +7,7 @@ from functools import lru_cache
 import torch
 from torch import Tensor, nn
 
-from cogspeech.models.layers import Batch, Standardise, pad, stack, standardised
+from cogspeech.systems.layers import Batch, Standardise, pad, stack, standardised
 
 GATE_WIDTH = 64
 PAPER_WIDTHS = {"text": 128, "image": 32, "egemaps": 32}

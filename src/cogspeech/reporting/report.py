@@ -8,21 +8,20 @@ import numpy as np
 from matplotlib.figure import Figure
 from safetensors.numpy import load_file
 
-from cogspeech import pages
 from cogspeech.corpus.records import Corpus, Recording, load_corpus
-from cogspeech.evaluation import figures, tables
-from cogspeech.evaluation.curves import losses
 from cogspeech.evaluation.intervals import Score
-from cogspeech.evaluation.published import PUBLISHED
 from cogspeech.evaluation.results import PART_TITLES, SYNTHETIC, Results, is_control
 from cogspeech.evaluation.scored import Scored, from_feature
 from cogspeech.features.files import feature_path, read_feature
-from cogspeech.store import write_atomically
-from cogspeech.study import Artifacts, write_text
+from cogspeech.features.text import MEASURES
+from cogspeech.reporting import figures, pages, tables
+from cogspeech.reporting.curves import losses
+from cogspeech.runtime.store import write_atomically
+from cogspeech.study.folder import Artifacts, write_text
+from cogspeech.systems.presets import SYSTEMS
+from cogspeech.systems.published import PUBLISHED
 from cogspeech.training.fits import Fit, chunk_rows
 from cogspeech.training.plans import Plan, load_plan
-from cogspeech.training.systems import SYSTEMS
-from cogspeech.training.text import MEASURES
 
 ERRORS_SHOWN = 8
 EXCERPT_WORDS = 40

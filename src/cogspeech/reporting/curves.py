@@ -9,9 +9,9 @@ import numpy as np
 from cogspeech.evaluation.results import is_control
 from cogspeech.evaluation.scored import Scored
 from cogspeech.features.files import read_feature
-from cogspeech.spreadsheet import to_csv
-from cogspeech.store import remove_all_but
-from cogspeech.study import Artifacts, write_text
+from cogspeech.runtime.spreadsheet import to_csv
+from cogspeech.runtime.store import remove_all_but
+from cogspeech.study.folder import Artifacts, write_text
 from cogspeech.training.fits import fits_of
 from cogspeech.training.plans import Plan
 

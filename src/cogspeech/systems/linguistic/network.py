@@ -6,8 +6,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from cogspeech.models.acoustic import FrozenChunks
-from cogspeech.models.layers import Batch, pad, standardised
+from cogspeech.systems.acoustic.network import FrozenChunks
+from cogspeech.systems.layers import Batch, pad, standardised
 
 ROWS = 32  # 10 s chunks
 

@@ -9,8 +9,8 @@ from cogspeech.corpus.probe import probe_is_intact
 from cogspeech.corpus.records import Recording, load_corpus
 from cogspeech.errors import counted
 from cogspeech.features.files import SUFFIX, intact, stated
-from cogspeech.store import TEMPORARY, Store
-from cogspeech.study import Study
+from cogspeech.runtime.store import TEMPORARY, Store
+from cogspeech.study.folder import Study
 
 ABANDONED_S = 3600  # a younger temporary file may be a colleague's write in progress
 

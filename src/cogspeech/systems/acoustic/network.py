@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 import torch
 from torch import Tensor, nn
 
-from cogspeech.models.layers import Batch, Demographics, standardised
+from cogspeech.systems.layers import Batch, Demographics, standardised
 
 PAPER_WIDTH = 1024
 QUICK_WIDTH = 64

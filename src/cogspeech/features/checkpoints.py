@@ -7,9 +7,9 @@ from typing import Any
 import torch
 from torch import nn
 
-from cogspeech import hub, pretrained
 from cogspeech.errors import UserError
-from cogspeech.models.encoders import ImageEncoder, SpectrogramEncoder, TextEncoder
+from cogspeech.features.encoders import ImageEncoder, SpectrogramEncoder, TextEncoder
+from cogspeech.runtime import hub, pretrained
 
 TOKEN_LIMIT = 512
 SCALING_FILE = "preprocessor_config.json"

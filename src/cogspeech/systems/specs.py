@@ -3,14 +3,14 @@
 from dataclasses import replace
 from typing import Any
 
-from cogspeech import hub
 from cogspeech.corpus.records import Corpus
 from cogspeech.corpus.tables import column_name
 from cogspeech.corpus.validate import too_few_speakers
 from cogspeech.errors import counted, listing
 from cogspeech.features.extractors import check_recogniser, is_whisper, settings_of, unrecognised_languages
-from cogspeech.params import Params, Recipe, Section, SystemParams, TextParams, suggest
-from cogspeech.training.systems import CONTROLS, PAPER, QUICK, SYSTEMS, TRAINED, Schedule
+from cogspeech.runtime import hub
+from cogspeech.study.params import Params, Recipe, Section, SystemParams, TextParams, suggest
+from cogspeech.systems.presets import CONTROLS, PAPER, QUICK, SYSTEMS, TRAINED, Schedule
 
 ENCODER_PARAMS = {"text": "text.model", "image": "encoders.image", "mel": "encoders.acoustic_{recipe}"}
 FEATURE_OF = {

@@ -7,13 +7,13 @@ import numpy as np
 import torch
 from torch import nn
 
-from cogspeech import kernels
+from cogspeech.features.checkpoints import load_encoder, tokenise
 from cogspeech.features.feature import Feature, Machine, Settings
 from cogspeech.features.files import read_feature
-from cogspeech.hardware import torch_threads
-from cogspeech.training.checkpoints import load_encoder, tokenise
-from cogspeech.training.sound import chunks
-from cogspeech.training.specs import ENCODER_PARAMS
+from cogspeech.features.sound import chunks
+from cogspeech.runtime import kernels
+from cogspeech.runtime.hardware import torch_threads
+from cogspeech.systems.specs import ENCODER_PARAMS
 
 
 @lru_cache(maxsize=1)

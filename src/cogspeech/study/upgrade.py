@@ -8,13 +8,13 @@ from pathlib import Path
 
 from cogspeech import __version__
 from cogspeech.errors import UserError, listing
-from cogspeech.new_study import CODE, INSTALLED, blob_id, git, hide_names, record_installed, shipped
-from cogspeech.pinning import SOURCE, pinned_version
-from cogspeech.site_cache import SITE_CACHE
-from cogspeech.store import PACKAGE, write_atomically
-from cogspeech.study import template_root
+from cogspeech.runtime.store import PACKAGE, write_atomically
+from cogspeech.study.folder import template_root
+from cogspeech.study.new_study import CODE, INSTALLED, blob_id, git, hide_names, record_installed, shipped
+from cogspeech.study.pinning import SOURCE, pinned_version
+from cogspeech.study.site_cache import SITE_CACHE
 
-WRITTEN_BY_0_1_0 = PACKAGE / "installed-0.1.0.json"  # that release left no record in a study
+WRITTEN_BY_0_1_0 = Path(__file__).with_name("installed-0.1.0.json")  # that release left no record in a study
 IGNORE_FILES = (".gitignore", ".dvcignore")
 
 

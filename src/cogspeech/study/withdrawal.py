@@ -10,10 +10,10 @@ from cogspeech.corpus.layouts import LAYOUTS, recognise
 from cogspeech.corpus.records import load_corpus
 from cogspeech.errors import UserError
 from cogspeech.features.files import stated
-from cogspeech.features.upkeep import key_of_entry, own_files, stored_files
-from cogspeech.site_cache import SITE_CACHE
-from cogspeech.store import file_digest
-from cogspeech.study import Study
+from cogspeech.runtime.store import file_digest
+from cogspeech.study.folder import Study
+from cogspeech.study.site_cache import SITE_CACHE
+from cogspeech.study.upkeep import key_of_entry, own_files, stored_files
 
 QUEUE_LOGS = ".dvc/tmp/exps/run"
 

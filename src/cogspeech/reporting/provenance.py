@@ -5,20 +5,21 @@ from collections.abc import Iterator, Mapping
 from statistics import median
 from typing import Any
 
-from cogspeech import __version__, hub
+from cogspeech import __version__
 from cogspeech.corpus.records import Corpus, Recording
 from cogspeech.errors import counted
 from cogspeech.features.feature import Feature
 from cogspeech.features.files import feature_path, read_feature
-from cogspeech.params import Params
-from cogspeech.store import library_version
-from cogspeech.study import Artifacts
+from cogspeech.features.text import tokens
+from cogspeech.runtime import hub
+from cogspeech.runtime.store import library_version
+from cogspeech.study.folder import Artifacts
+from cogspeech.study.params import Params
+from cogspeech.systems.presets import TRAINED
+from cogspeech.systems.specs import scores_test
 from cogspeech.training.fits import Fit
 from cogspeech.training.inputs import few_words_a_minute, words_a_minute
 from cogspeech.training.plans import Plan
-from cogspeech.training.specs import scores_test
-from cogspeech.training.systems import TRAINED
-from cogspeech.training.text import tokens
 
 LIBRARIES = ("torch", "transformers", "librosa", "opensmile", "scikit-learn")
 FEW_WORDS = 5

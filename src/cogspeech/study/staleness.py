@@ -10,13 +10,13 @@ from contextlib import suppress
 from pathlib import Path
 
 from cogspeech.errors import UserError
-from cogspeech.params import Params
-from cogspeech.store import PACKAGE, digest, file_digest, source_digest
-from cogspeech.study import Artifacts, Study, read_json, write_json
+from cogspeech.runtime.store import PACKAGE, digest, file_digest, source_digest
+from cogspeech.study.folder import Artifacts, Study, read_json, write_json
+from cogspeech.study.params import Params
 
 RECORD = "_made_from.json"
 RECORDINGS, CODE, FILES = "the recordings", "the code", "files"
-COMPUTING_CODE = ["corpus/**/*.py", "features/**/*.py", "models/*.py", "training/*.py", "evaluation/*.py"]
+COMPUTING_CODE = ["corpus/**/*.py", "features/**/*.py", "systems/**/*.py", "training/*.py", "evaluation/*.py"]
 REMEDY = "Run `dvc repro`. After a `git checkout` or a `git pull`, run `dvc checkout` or `dvc pull`."
 
 

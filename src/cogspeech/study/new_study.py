@@ -12,10 +12,10 @@ from pathlib import Path
 from cogspeech import __version__
 from cogspeech.corpus.exposure import DEMO, is_demos
 from cogspeech.errors import UserError, listing
-from cogspeech.pinning import SOURCE
-from cogspeech.site_cache import SITE_CACHE, settle
-from cogspeech.store import PACKAGE
-from cogspeech.study import template_root, write_json
+from cogspeech.runtime.store import PACKAGE
+from cogspeech.study.folder import template_root, write_json
+from cogspeech.study.pinning import SOURCE
+from cogspeech.study.site_cache import SITE_CACHE, settle
 
 CODE = ("dvc.yaml", "constraints.txt", "stages", SOURCE)  # what an upgrade replaces
 OWN = ("params.yaml", ".gitignore", ".dvcignore", ".dvc/config", ".dvc/.gitignore", DEMO)

@@ -1,0 +1,1 @@
+"""Devices, kernels, workers, checkpoints and the store."""

@@ -1,0 +1,1 @@
+"""One module a head, and the table of presets. Nothing outside this package names a system."""
