@@ -1,3 +1,4 @@
+# A stage that is slow depends on a plan: a small file that changes only when that stage's own work would.
 stages:
   ingest:
     desc: Read the corpus, and report all of its faults at once.
@@ -5,160 +6,70 @@ stages:
     params: [corpus]
     deps:
       - ${corpus.path}
-      - stages/ingest.py
       - src/cogspeech/corpus
     outs:
       - artifacts/corpus: {persist: true}
 
   validate:
-    desc: Check all of params.yaml against the corpus. Slow stages wait for its constant output.
+    desc: Check all of params.yaml against the corpus, and plan each feature.
     cmd: python -m stages.validate
     params:
       - params.yaml:
-    deps:
-      - artifacts/corpus
-      - stages/validate.py
-      - src/cogspeech/params.py
-      - src/cogspeech/training/specs.py
-    outs:
-      - artifacts/valid
+    deps: [artifacts/corpus, data, src]
+    outs: [artifacts/plans/features]
 
   extract:
-    foreach: # extractor: the code that it needs beside its own module
-      transcript: asr
-      image: spectrogram.py
-      mel: spectrogram.py
-      egemaps: __init__.py
+    foreach: ${features}
     do:
       desc: One HDF5 file a recording, from the store if anyone has computed it before.
-      cmd: python -m stages.extract ${key}
-      params:
-        - ${key}
+      cmd: python -m stages.extract ${item}
       deps:
-        - artifacts/valid
-        - artifacts/corpus/recordings.json
+        - artifacts/plans/features/${item}.json
         - constraints.txt
-        - stages/extract.py
-        - src/cogspeech/corpus/audio.py
-        - src/cogspeech/corpus/repairs.py
-        - src/cogspeech/corpus/voice.py
-        - src/cogspeech/features/${key}.py
-        - src/cogspeech/features/${item}
-        - src/cogspeech/features/extractors.py
-        - src/cogspeech/features/feature.py
-        - src/cogspeech/features/files.py
-        - src/cogspeech/features/materialise.py
-        - src/cogspeech/features/source.py
-        - src/cogspeech/runtime/kernels.py
-        - src/cogspeech/runtime/pretrained.py
       outs:
-        - artifacts/features/${key}: {persist: true}
+        - artifacts/features/${item}: {persist: true}
 
   embed:
-    foreach:
-      text: {of: transcript, param: text}
-      image: {of: image, param: encoders.image}
-      mel: {of: mel, param: encoders.acoustic_quick}
-    do:
-      desc: The frozen encoders' outputs, for the systems that the quick recipe trains.
-      cmd: python -m stages.embed ${key}
-      params:
-        - recipe
-        - systems
-        - settings
-        - ${item.param}
-      deps:
-        - artifacts/valid
-        - artifacts/corpus
-        - artifacts/features/${item.of}
-        - constraints.txt
-        - stages/embed.py
-        - src/cogspeech/features/feature.py
-        - src/cogspeech/features/files.py
-        - src/cogspeech/features/materialise.py
-        - src/cogspeech/runtime/kernels.py
-        - src/cogspeech/features
-        - src/cogspeech/systems
-        - src/cogspeech/runtime
-        - src/cogspeech/runtime/pretrained.py
-        - src/cogspeech/training
-      outs:
-        - artifacts/embeddings/${key}: {persist: true}
-
-  split:
-    desc: Folds by speaker, the same for every system and seed.
-    cmd: python -m stages.split
-    params: [split]
-    deps:
-      - artifacts/valid
-      - artifacts/corpus/labels.json
-      - artifacts/corpus/summary.json
-      - stages/split.py
-      - src/cogspeech/training/splits.py
+    desc: The outputs of the frozen encoders that the systems use.
+    cmd: python -m stages.embed
+    params:
+      - params.yaml:
+    deps: [artifacts/corpus, artifacts/features, constraints.txt, src]
     outs:
-      - artifacts/splits.json
+      - artifacts/embeddings: {persist: true}
 
   plan:
-    desc: For each system, one file that changes exactly when its settings, inputs, labels or folds do.
+    desc: Make the folds, and plan each system and control.
     cmd: python -m stages.plan
-    params: [corpus, transcript, image, mel, egemaps, recipe, systems, text, encoders, split, train, settings, evaluate]
-    deps:
-      - artifacts/corpus
-      - artifacts/features
-      - artifacts/embeddings
-      - artifacts/splits.json
-      - stages/plan.py
-      - src/cogspeech/training
-    outs:
-      - artifacts/plans
+    params:
+      - params.yaml:
+    deps: [artifacts/corpus, artifacts/features, artifacts/embeddings, src]
+    outs: [artifacts/splits.json, artifacts/plans/systems, artifacts/plans/controls]
 
   train:
-    foreach: # system: what it waits for beside its plan. One that is not in `systems` does nothing.
-      control_majority: &alone {first: valid, second: splits.json}
-      control_duration: *alone
-      control_demographics: *alone
-      control_silence: *alone
-      control_tfidf: *alone
-      egemaps: *alone
-      measures: *alone
-      tfn: *alone
-      tfn_text_image: *alone
-      tfn_text_acoustic: *alone
-      words: *alone
-      words_chars: *alone
-      acoustic: *alone
-      acoustic_demographics: *alone
-      swin_bert: {first: fits/acoustic, second: fits/acoustic_demographics}
+    foreach: ${systems}
     do:
-      desc: Every seed and fold of one system.
-      cmd: python -m stages.train ${key}
+      desc: Every seed and fold of one system, from the store if anyone has fitted it before.
+      cmd: python -m stages.train ${item}
       deps:
-        - artifacts/plans/${key}.json
-        - artifacts/${item.first}
-        - artifacts/${item.second}
+        - artifacts/plans/systems/${item}.json
         - constraints.txt
-        - stages/train.py
-        - src/cogspeech/hardware.py
-        - src/cogspeech/runtime/kernels.py
-        - src/cogspeech/features
-        - src/cogspeech/systems
-        - src/cogspeech/runtime
-        - src/cogspeech/runtime/pretrained.py
-        - src/cogspeech/training
       outs:
-        - artifacts/fits/${key}: {persist: true}
+        - artifacts/fits/${item}: {persist: true}
+
+  controls:
+    desc: What can be told without listening to how people speak.
+    cmd: python -m stages.controls
+    deps: [artifacts/plans/controls, constraints.txt]
+    outs:
+      - artifacts/controls: {persist: true}
 
   evaluate:
     desc: Scores, intervals and comparisons. What goes to metrics/ holds nothing about one person.
     cmd: python -m stages.evaluate
     params:
       - params.yaml:
-    deps:
-      - artifacts/corpus
-      - artifacts/plans
-      - artifacts/fits
-      - stages/evaluate.py
-      - src/cogspeech
+    deps: [artifacts/corpus, artifacts/plans, artifacts/fits, artifacts/controls, src]
     metrics:
       - metrics/scores.json: {cache: false}
     plots:
@@ -174,17 +85,6 @@ stages:
   report:
     desc: One HTML page, and the table of results.
     cmd: python -m stages.report
-    deps:
-      - artifacts/corpus
-      - artifacts/features/transcript
-      - artifacts/plans
-      - artifacts/fits
-      - artifacts/scored.h5
-      - metrics/results.json
-      - stages/report.py
-      - src/cogspeech/evaluation
-      - src/cogspeech/reporting
-    outs:
-      - artifacts/report/index.html
-    plots:
-      - artifacts/report/tsne.png
+    deps: [artifacts/corpus, artifacts/fits, artifacts/scored.h5, metrics/results.json, src/cogspeech/reporting]
+    outs: [artifacts/report/index.html]
+    plots: [artifacts/report/tsne.png]

@@ -13,6 +13,7 @@ corpus:
   participant_only: false
   channel: null              # 1 is the left channel; null averages them
 
+features: [transcript, image, mel, egemaps]   # each has a section; docs/extending.md shows how to add your own
 transcript:
   model: facebook/wav2vec2-base-960h@22aad52d435eb6dbaf354bdad9b0da84ce7d6156
   language: en               # what a CTC model was trained on; Whisper follows the corpus
@@ -29,6 +30,7 @@ ensembles: {}                # such as {vote: [words, tfn, acoustic]}
 
 text:
   source: asr                # or manual
+  transcript: transcript     # the feature that gives the recognised words
   pauses: false
   model: google-bert/bert-base-uncased@86b5e0934494bd15c9632b12f734a8a67f723594
 encoders:
@@ -43,7 +45,7 @@ train:                       # null takes the recipe's value for each system (do
   lr: null
   batch_size: null
   keep_all_seeds: false
-settings:                    # for one system, such as words: {lr: 0.001, pauses: true}
+settings:                    # for one system, or a new one: words_roberta: {like: words, model: FacebookAI/roberta-base}
   egemaps: {c: 1.0}
   swin_bert: {chars: false, demographics: true}
 

@@ -20,9 +20,10 @@ from cogspeech import load_table
 from cogspeech.corpus.audio import decode
 from cogspeech.corpus.tables import read_table
 from cogspeech.features.text import tokens
+from cogspeech.features.transcript import Transcript
 from cogspeech.study import new_study
-from cogspeech.study.folder import default_params
-from cogspeech.systems.presets import QUICK
+from cogspeech.study.params import Params
+from cogspeech.systems.neural import QUICK
 
 RATE = 16_000
 EXTRACTION_MINUTES = 20
@@ -79,7 +80,7 @@ def accuracy(root: Path, reference: Path) -> str:
     runs["cogspeech"] = measure(["dvc", "repro", "extract@transcript"], study)
     heard["cogspeech"] = load_table("transcript", study).text
     params = study / "params.yaml"
-    params.write_text(params.read_text().replace(default_params().transcript.model, "openai/whisper-base"))
+    params.write_text(params.read_text().replace(Transcript().model, "openai/whisper-base"))
     runs["cogspeech with whisper-base"] = measure(["dvc", "repro", "extract@transcript"], study)
     heard["cogspeech with whisper-base"] = load_table("transcript", study).text.map(lambda t: " ".join(tokens(t)))
     print(f"Word error rate on {minutes:.1f} min")
@@ -119,7 +120,7 @@ def whole_corpus(root: Path, paths: Sequence[Path], ordinary: tuple[Run, float] 
     systems = text[text.index("systems:") : text.index("ensembles:")]
     params.write_text(text.replace(systems, "systems: [tfn]\n"))
     ours = measure(["dvc", "repro", "train@tfn"], study)
-    fits = default_params().train.seeds * 2  # for each seed, two folds of half the recordings and one fit on all
+    fits = Params().train.seeds * 2  # for each seed, two folds of half the recordings and one fit on all
     one_epoch, _ = _epoch("tfn", "frozen", EPOCH_RECORDINGS)
     scaled = one_epoch.taking(one_epoch.seconds * fits * QUICK.epochs * (len(paths) + 1) / EPOCH_RECORDINGS)
     report(f"Five seeds of quick tfn (baseline scaled from one epoch of {EPOCH_RECORDINGS})", scaled, ours, 20)

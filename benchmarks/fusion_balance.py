@@ -11,14 +11,11 @@ import argparse
 import numpy as np
 import torch
 
-from cogspeech.corpus.records import Audio, Corpus, Recording
+from cogspeech.corpus.records import Corpus
 from cogspeech.features.checkpoints import tokenise
-from cogspeech.study.folder import default_params
-from cogspeech.study.params import SystemParams
-from cogspeech.systems.linear import fit_linear
-from cogspeech.systems.specs import make_spec
-from cogspeech.training import neural
-from cogspeech.training.inputs import Example
+from cogspeech.study.params import Params
+from cogspeech.systems.head import VECTOR, Example, Labelled
+from cogspeech.systems.resolve import make_spec
 
 TRAIN, SCORED = 70, 200
 WORDS = ["the", "a", "boy", "girl", "jar", "falls", "takes", "water", "sink", "stool", "window", "plate", "is", "and"]
@@ -31,9 +28,9 @@ def person(label: int, branch: str, direction: np.ndarray, rng: np.random.Genera
     image = 0.7 * np.kron(rng.random((3, 16, 16)), np.ones((4, 4)))
     image[:, :24] += 0.25 * label * (branch == "image")
     return {
-        "text": np.array(tokenise(default_params().text.model, " ".join(words))[0]),
+        "text": tokenise(Params().text.model, " ".join(words))[0],
         "image": image.astype(np.float32),
-        "egemaps": (rng.normal(size=88) + 4 * label * direction * (branch == "egemaps")).astype(np.float32),
+        VECTOR: (rng.normal(size=88) + 4 * label * direction * (branch == "egemaps")).astype(np.float32),
     }
 
 
@@ -41,15 +38,11 @@ def accuracy(system: str, branch: str, shortcut: bool, seed: int) -> float:
     rng, labels = np.random.default_rng(seed), np.arange(TRAIN + SCORED) % 2
     direction = rng.normal(size=88) / np.sqrt(88)
     people = [person(label, branch, direction, rng) for label in labels]
-    recordings = [Recording(str(i), Audio("", "", 1, "en"), str(i), target=i % 2) for i in range(TRAIN)]
-    changes = {"recipe": "paper", "settings": {system: SystemParams(shortcut=shortcut)}}
-    spec = make_spec(system, default_params().model_copy(update=changes), Corpus(recordings, classes=["a", "b"]))
-    examples = [Example({name: values[name] for name in spec.inputs}) for values in people]
-    if spec.family == "linear":
-        chances = fit_linear(spec, examples[:TRAIN], labels[:TRAIN], examples[TRAIN:])[1]
-    else:
-        network = neural.fit_network(spec, recordings, examples[:TRAIN], seed, "cpu").network
-        chances = neural.predict(network, examples[TRAIN:], "cpu")
+    params = Params(recipe="paper", settings={} if shortcut else {system: {"shortcut": False}})
+    spec = make_spec(system, params, Corpus([], classes=["a", "b"]))
+    examples = [Example({slot: values[slot] for slot in spec.slots}) for values in people]
+    training = Labelled(examples[:TRAIN], labels[:TRAIN], np.arange(TRAIN).astype(str))
+    chances = spec.heads()[0].train(spec.task(seed), training).predict(examples[TRAIN:])
     return float((chances.argmax(1) == labels[TRAIN:]).mean())
 
 

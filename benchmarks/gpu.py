@@ -1,4 +1,4 @@
-"""The GPU benchmark. It needs only torch and transformers, and uses random weights.
+"""The GPU benchmark. It needs only torch, transformers and pydantic, and uses random weights.
 
 PYTHONPATH=src python -m benchmarks.gpu
 """

@@ -49,7 +49,7 @@ def forward(network: Any, batch: Examples, pad_to: int | None) -> Tensor:
         "image": _gated_attention(
             branches["image"].attend, patches, torch.ones_like(patches[..., 0], dtype=torch.bool)
         ),
-        "egemaps": torch.stack([example["egemaps"] for example in batch]),
+        "vector": torch.stack([example["vector"] for example in batch]),
     }
     vectors = [branches[n].dense(branches[n].gain * branches[n].standardise(x)) for n, x in pooled.items()]
     fused = torch.einsum("bi,bj,bk->bijk", *(functional.pad(vector, (0, 1), value=1) for vector in vectors))

@@ -6,7 +6,6 @@ python -m benchmarks.training SYSTEM SIDE RECORDINGS [--no-dropout]
 import json
 import sys
 import time
-from dataclasses import replace
 from typing import Any
 
 import torch
@@ -15,11 +14,14 @@ from transformers import BertConfig, BertModel, SwinConfig, SwinModel
 from benchmarks import ordinary_models
 from cogspeech.features.encoders import ImageEncoder, TextEncoder
 from cogspeech.runtime import kernels
+from cogspeech.systems.fusion import Fusion
+from cogspeech.systems.linguistic import Linguistic
 from cogspeech.systems.network import Network
-from cogspeech.systems.presets import PAPER, SYSTEMS
-from cogspeech.training.loop import calibrate, train_network
+from cogspeech.training.loop import train_network
 
-SIZES = {"text": 768, "image": 768, "egemaps": 88, "chars": 32}
+HEADS = {"tfn": Fusion(recipe="paper", epochs=1, shortcut=False), "words_chars": Linguistic(recipe="paper", epochs=1)}
+SLOTS = {"tfn": ("text", "image", "vector"), "words_chars": ("text", "chars")}
+SIZES = {"text": 768, "image": 768, "vector": 88, "chars": 32}
 PAD_TO = {"padded": 512, "longest": None, "frozen": None}
 
 
@@ -28,22 +30,23 @@ def _examples(system: str, count: int, device: str) -> list[dict[str, torch.Tens
         {
             "text": torch.randint(1000, 30_000, (int(length),)),
             "image": torch.rand(3, 224, 224),
-            "egemaps": torch.randn(88),
+            "vector": torch.randn(88),
             "chars": torch.randint(32, (3000,)),
         }
         for length in torch.linspace(60, 300, count)
     )
-    return [{name: example[name].to(device) for name in SYSTEMS[system].inputs} for example in made]
+    return [{name: example[name].to(device) for name in SLOTS[system]} for example in made]
 
 
 def _network(system: str, side: str, device: str, dropout: bool, layers: int) -> Any:
     off = {} if dropout else {"hidden_dropout_prob": 0, "attention_probs_dropout_prob": 0}
     bert = BertModel(BertConfig(num_hidden_layers=layers, **off), add_pooling_layer=False)
     encoders: dict[str, Any] = {"text": TextEncoder(bert, pack=side == "ours" and device == "cpu")}
-    if "image" in SYSTEMS[system].inputs:
+    if "image" in SLOTS[system]:
         encoders["image"] = ImageEncoder(SwinModel(SwinConfig(drop_path_rate=0.1 * dropout)), [0.5] * 3, [0.25] * 3)
-    sizes = {name: SIZES[name] for name in SYSTEMS[system].inputs}
-    network = Network(SYSTEMS[system].family, sizes, 2, side == "frozen", encoders)
+    sizes = {name: SIZES[name] for name in SLOTS[system]}
+    head = HEADS[system].model_copy(update={"recipe": "quick"} if side == "frozen" else {})
+    network = Network(head.layers(sizes, 2), sizes, 2, encoders)
     for layer in network.head.modules():
         if isinstance(layer, torch.nn.Dropout) and not dropout:
             layer.p = 0
@@ -57,11 +60,11 @@ def time_epoch(
     torch.manual_seed(0)
     network, examples = _network(system, side, device, dropout, layers), _examples(system, count, device)
     targets = (torch.arange(count, device=device) % 2).float()
-    schedule = replace(PAPER[SYSTEMS[system].family], epochs=1)
+    schedule = HEADS[system].schedule
     if side == "frozen":
         network.encoders.eval().requires_grad_(False)
-    elif side != "ours":
-        calibrate(network, examples, targets, 8)
+    else:
+        network.standardise(examples, targets, 8)
         network.train()
     for _ in range(1 if device == "cpu" else 2):  # a GPU's first epoch also loads its kernels
         start = time.perf_counter()

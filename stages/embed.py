@@ -1,13 +1,13 @@
-import sys
-
-from cogspeech.corpus.records import load_corpus
+from cogspeech.corpus.saved import load_corpus
 from cogspeech.errors import reported
 from cogspeech.study.folder import Study
-from cogspeech.systems.specs import Spec, resolve_systems
-from cogspeech.training.embed import embed
+from cogspeech.systems.resolve import resolve_systems
+from cogspeech.systems.specs import Spec
+from cogspeech.training.embed import embed_all
 
 with reported():
     study = Study.here()
     corpus = load_corpus(study.artifacts.corpus)
     specs = [spec for spec in resolve_systems(study.params, corpus).values() if isinstance(spec, Spec)]
-    print(embed(sys.argv[1], specs, corpus.recordings, study.artifacts, study.store))
+    for tally in embed_all(specs, corpus.recordings, study.artifacts, study.store):
+        print(tally, flush=True)

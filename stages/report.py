@@ -7,5 +7,5 @@ from cogspeech.study.folder import Study
 with reported():
     study = Study.here()
     results = with_ids(load_results(study), study)
-    write_report(results, study.artifacts)
+    write_report(results, study)
     print(summary(results))

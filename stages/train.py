@@ -5,4 +5,5 @@ from cogspeech.study.folder import Study
 from cogspeech.training.train import train_system
 
 with reported():
-    print(train_system(sys.argv[1], Study.here().artifacts))
+    study = Study.here()
+    print(train_system(sys.argv[1], study.artifacts, study.store))

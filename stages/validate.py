@@ -1,9 +1,12 @@
-from cogspeech.corpus.records import load_corpus
+from cogspeech.corpus.saved import load_corpus
 from cogspeech.errors import reported
-from cogspeech.study.folder import Study, write_text
-from cogspeech.systems.specs import resolve_systems
+from cogspeech.features.plans import write_feature_plans
+from cogspeech.study.folder import Study
+from cogspeech.systems.resolve import resolve_systems
 
 with reported():
     study = Study.here()
-    resolve_systems(study.params, load_corpus(study.artifacts.corpus))
-    write_text(study.artifacts.root / "valid", "params.yaml fits the corpus\n")
+    corpus = load_corpus(study.artifacts.corpus)
+    resolve_systems(study.params, corpus)
+    write_feature_plans(study, corpus)
+    (study.artifacts.root / "fits").mkdir(exist_ok=True)  # for a study with no system, which only extracts

@@ -19,8 +19,8 @@ from cogspeech.study.folder import Study
 from tests.sounds import REPOSITORY, make_corpus
 
 PIPELINE = YAML(typ="safe").load(REPOSITORY / "dvc.yaml")["stages"]
-STAGES = [f"{name}@{key}" if key else name for name, stage in PIPELINE.items() for key in stage.get("foreach", [None])]
-EXTRACTION = [stage for stage in STAGES if stage.startswith(("ingest", "validate", "extract"))]
+STAGES = list(PIPELINE)
+EXTRACTION = STAGES[:3]
 SMALL = {"corpus.path": "data/clinic", "split.folds": 2, "train.seeds": 1, "train.epochs": 2}
 
 
@@ -58,9 +58,11 @@ class Lab:
         """What they printed. A stage that stops raises SystemExit with its message."""
         with contextlib.chdir(self.root), contextlib.redirect_stdout(io.StringIO()) as printed:
             for stage in stages:
-                name, *arguments = stage.split("@")
-                with mock.patch.object(sys, "argv", [name, *arguments]):
-                    runpy.run_path(str(self.root / "stages" / f"{name}.py"))
+                name, *given = stage.split("@")
+                each = PIPELINE[name].get("foreach", "").strip("${}")
+                for item in given or (getattr(Study(self.root).params, each) if each else [""]):
+                    with mock.patch.object(sys, "argv", [name, item]):
+                        runpy.run_path(str(self.root / "stages" / f"{name}.py"))
         return printed.getvalue()
 
     def cli(self, *arguments):

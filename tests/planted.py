@@ -2,10 +2,11 @@
 
 import numpy as np
 
-from cogspeech.corpus.records import Audio, Corpus, Recording, save_corpus
+from cogspeech.corpus.records import Audio, Corpus, Recording
+from cogspeech.corpus.saved import save_corpus
 from cogspeech.features.feature import Feature
 from cogspeech.features.files import encode, feature_path
-from cogspeech.runtime.store import digest
+from cogspeech.runtime.files import digest
 from tests.checkpoints import SYMBOLS, WORDS
 from tests.lab import STAGES
 
@@ -28,7 +29,7 @@ def features(rng, words=None, pause_frames=10, low_bands_db=0):
         "transcript": transcript(words or rng.choice(WORDS, 10).tolist(), pause_frames, rng),
         "image": Feature({"image": rng.random((3, 32, 32), np.float32)}),
         "mel": Feature({"mel": mel.astype(np.float32)}),
-        "egemaps": Feature({"values": rng.normal(size=88).astype(np.float32)}),
+        "egemaps": Feature({"values": rng.normal(size=88).astype(np.float32), "columns": np.arange(88).astype(str)}),
     }
 
 

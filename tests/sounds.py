@@ -12,7 +12,7 @@ import soundfile
 import soxr
 
 from cogspeech.corpus.ingest import read_corpus
-from cogspeech.study.folder import default_params
+from cogspeech.study.params import CorpusParams
 from tests.checkpoints import WORDS
 
 REPOSITORY = Path(__file__).resolve().parents[1]
@@ -92,5 +92,4 @@ def make_corpus(folder, train=8, test=4, labels=("control", "dementia"), sound=N
 
 
 def read(folder, folds=1, store=None, **changes):
-    corpus = default_params().corpus
-    return read_corpus(folder, corpus.model_validate(corpus.model_dump() | changes), folds, store)
+    return read_corpus(folder, CorpusParams(**changes), folds, store)

@@ -8,11 +8,11 @@ import pytest
 
 from tests.sounds import REPOSITORY
 
-ABSENT = ["pydantic", "ruamel", "h5py", "librosa", "opensmile", "dvc", "av", "soxr", "pylangacq"]
+ABSENT = ["ruamel", "h5py", "librosa", "opensmile", "dvc", "av", "soxr", "pylangacq"]
 
 
 @pytest.mark.slow
-def test_the_gpu_benchmark_needs_only_torch_and_transformers_and_both_sides_reach_the_same_loss():
+def test_the_gpu_benchmark_needs_few_libraries_and_both_sides_reach_the_same_loss():
     code = f"import sys; sys.modules.update(dict.fromkeys({ABSENT})); from benchmarks.gpu import main; main()"
     small = ["--device", "cpu", "--recordings", "2", "--seconds", "2", "--layers", "1"]
     done = subprocess.run([sys.executable, "-c", code, *small], cwd=REPOSITORY, capture_output=True, text=True)

@@ -1,8 +1,9 @@
 import pytest
 
 from cogspeech.errors import UserError
-from cogspeech.study.params import load_params
-from cogspeech.systems.specs import check_names
+from cogspeech.features.extractors import feature_specs
+from cogspeech.study.params import Params, load_params
+from cogspeech.systems.resolve import check_names
 from tests.sounds import REPOSITORY
 
 DEFAULTS = (REPOSITORY / "params.yaml").read_text()
@@ -12,6 +13,7 @@ def edited(tmp_path, old, new):
     assert old in DEFAULTS
     (tmp_path / "params.yaml").write_text(DEFAULTS.replace(old, new, 1))
     params = load_params(tmp_path / "params.yaml")
+    feature_specs(params)
     check_names(params)
     return params
 
@@ -42,13 +44,29 @@ def test_letter_case_of_a_choice_does_not_matter(tmp_path):
         ("overlap_s: 1.5", "overlap_s: 15", "overlap_s must be at most half"),
         ("hop: 1024", "hop: 100000000", r"image: hop \(100000000\) must be at most n_fft"),
         ("[egemaps,", "[egemap,", r'"egemap" is not a system \(did you mean egemaps'),
-        ("{c: 1.0}", "{lr: 0.1}", "settings.egemaps.lr: egemaps has no such setting"),
+        ("{c: 1.0}", "{lr: 0.1}", "settings.egemaps.lr: unknown key"),
+        ("recipe: quick", "recipes: quick", r"recipes: unknown key \(did you mean recipe"),
+        ("[egemaps,", "[egemaps, EGEMAPS,", "listed twice"),
+        ("mel, egemaps]", "mel, praat]", '"praat" needs a section of that name'),
+        ("mel: {", "own: {extractor: tabel}\nmel: {", "did you mean table"),
+        ("{c: 1.0}", "{like: a}\n  a: {like: egemaps}", "leads back"),
+        ("{c: 1.0}", "{like: word}", "did you mean words"),
+        ("{c: 1.0}", "{head: os.system}", 'there is no head "os.system"'),
+        ("{c: 1.0}", "{head: lab.models.Mine}", r"needs src/lab/models\.py"),
+        ("{c: 1.0}", "{c: [1, -1]}", "settings.egemaps.c: .*greater than 0"),
         ("ensembles: {}", "ensembles: {vote: [tfn, nothing]}", 'ensembles.vote needs "nothing"'),
     ],
 )
 def test_a_slip_is_named(tmp_path, old, new, message):
     with pytest.raises(UserError, match=message):
         edited(tmp_path, old, new)
+
+
+def test_params_yaml_holds_the_defaults_so_any_key_may_be_left_out():
+    written = load_params(REPOSITORY / "params.yaml")
+    assert feature_specs(written) == feature_specs(Params())
+    for section in set(Params.model_fields) - {"settings"}:
+        assert getattr(written, section) == getattr(Params(), section)
 
 
 def test_every_key_is_in_the_manual():

@@ -9,13 +9,14 @@ from typer import Argument, Option
 
 from cogspeech import __version__
 from cogspeech.errors import UserError, listing, reported, warn
+from cogspeech.systems.presets import DEFAULT_SYSTEM
 
 if TYPE_CHECKING:
     from cogspeech.study.folder import Study
 
 NOT_A_DIAGNOSIS = "cogspeech is research software. Its output is not a diagnosis."
 app = typer.Typer(no_args_is_help=True, add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
-cache = typer.Typer(no_args_is_help=True, help="Look after the store of features.")
+cache = typer.Typer(no_args_is_help=True, help="Look after the store of features and fits.")
 app.add_typer(cache, name="cache")
 
 System = Annotated[str, Option(help="A trained system or ensemble of this study, or a model's folder.")]
@@ -25,6 +26,7 @@ Transcript = Annotated[Path | None, Option(help="A .txt or .cha file, for system
 Segmentation = Annotated[Path | None, Option(help="Speaker times, for models trained on the participant alone.")]
 Language = Annotated[str | None, Option(help="The language spoken, if not the training corpus's.")]
 Columns = Annotated[list[str] | None, Option("--column", help="A manifest's own column name, as label=Befund.")]
+Tables = Annotated[list[str] | None, Option("--table", help="Another table for a feature, as praat=new.csv.")]
 DryRun = Annotated[bool, Option("--dry-run", help="List the files, and remove nothing.")]
 
 
@@ -85,7 +87,7 @@ def check(
 
 
 @app.command()
-def export(feature: Annotated[str, Argument(help="egemaps or transcript")]) -> None:
+def export(feature: Annotated[str, Argument(help="A transcript, or any feature that is a vector.")]) -> None:
     """Print a feature set as CSV, one row a recording."""
     from cogspeech.features.export import load_table
     from cogspeech.runtime.spreadsheet import to_csv
@@ -121,26 +123,26 @@ def compare(
 @app.command()
 def predict(
     paths: Annotated[list[Path], Argument(help="Audio files, folders or manifests.")],
-    system: System = "tfn",
+    system: System = DEFAULT_SYSTEM,
     age: Age = None,
     sex: Sex = None,
     transcript: Transcript = None,
     segmentation: Segmentation = None,
     language: Language = None,
     columns: Columns = None,
+    tables: Tables = None,
 ) -> None:
     """Print predictions as CSV. With labels, also score the model."""
     from cogspeech.inference.external import score_cohort
     from cogspeech.inference.model import load_model, not_predicted
-    from cogspeech.inference.workspace import workspace
     from cogspeech.reporting.tables import summary
     from cogspeech.runtime.spreadsheet import to_csv
 
     model = load_model(system)
-    _tell(NOT_A_DIAGNOSIS + " This model was trained on synthetic data." * model.card.synthetic)
+    _tell(f"{NOT_A_DIAGNOSIS} This model was trained on synthetic data." if model.card.synthetic else NOT_A_DIAGNOSIS)
     given = {"age": age, "sex": sex, "transcript": transcript, "segmentation": segmentation, "language": language}
     cohort = model.gather(paths, given, _mapping(columns))
-    with workspace(cohort, model.store) as space:
+    with model.workspace(cohort, _mapping(tables)) as space:
         rows = model.run(space)
         print(to_csv(*model.table(cohort, rows)), end="", flush=True)
         if scores := score_cohort(model, rows, space):
@@ -152,25 +154,26 @@ def predict(
 @app.command()
 def explain(
     recording: Annotated[str, Argument(help="An audio file, or an id from this study.")],
-    system: System = "tfn",
+    system: System = DEFAULT_SYSTEM,
     out: Annotated[Path | None, Option(help="The page to write. Default: explain-ID-SYSTEM.html")] = None,
     age: Age = None,
     sex: Sex = None,
     transcript: Transcript = None,
     segmentation: Segmentation = None,
     language: Language = None,
+    tables: Tables = None,
 ) -> None:
     """Write a page that shows what moved one prediction."""
     from cogspeech.inference import explain
     from cogspeech.inference.model import load_model
-    from cogspeech.study.folder import write_text
+    from cogspeech.runtime.files import write_text
 
     model = load_model(system)
     if out and out.suffix.lower() not in (".html", ".htm"):
         raise UserError(f"--out {out} must end in .html, so that it replaces no other kind of file.")
     _tell(NOT_A_DIAGNOSIS)
     given = {"age": age, "sex": sex, "transcript": transcript, "segmentation": segmentation, "language": language}
-    found = explain.explain(model, explain.find_recording(model, recording, given))
+    found = explain.explain(model, explain.find_recording(model, recording, given), _mapping(tables))
     # By default at the top of the study, where git ignores it.
     out = out or (model.study.root if model.study else Path()) / f"explain-{found.recording.id}-{model.name}.html"
     write_text(out, explain.page(model, found))

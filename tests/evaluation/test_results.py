@@ -122,9 +122,9 @@ def test_another_language_stops_text_systems_and_not_acoustic_ones(lab):
 
 @pytest.mark.slow
 def test_sustained_vowels_run_to_the_end(lab):
-    from cogspeech.study.folder import default_params
+    from cogspeech.features.transcript import Transcript
 
-    lab.with_corpus(train=6, test=0, sound=vowel).set({"transcript.model": default_params().transcript.model})
+    lab.with_corpus(train=6, test=0, sound=vowel).set({"transcript.model": Transcript().model})
     printed = flat(lab.run())
     assert "transcripts are nearly empty: 6 of 6" in printed
     assert "no pause in which the room is heard: control_silence" in printed

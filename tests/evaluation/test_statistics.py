@@ -4,7 +4,7 @@ from scipy import stats
 from sklearn import metrics as reference
 
 from cogspeech.evaluation import intervals
-from cogspeech.evaluation.intervals import Sample, holm
+from cogspeech.evaluation.intervals import ScoredSet, holm
 from cogspeech.evaluation.metrics import metrics
 from cogspeech.reporting.compare import verdict
 from cogspeech.reporting.curves import roc
@@ -52,7 +52,7 @@ def test_number_metrics_equal_scikit_learn():
 def right(count, total):
     truth = np.arange(total) % 2
     decisions = np.where(np.arange(total) < count, truth, 1 - truth)
-    return Sample(truth, np.arange(total), 2).scores(np.eye(2)[decisions][None, None])
+    return ScoredSet(truth, np.arange(total), 2).scores(np.eye(2)[decisions][None, None])
 
 
 def test_an_interval_is_close_to_wilsons_and_never_has_zero_width():
@@ -64,7 +64,7 @@ def test_an_interval_is_close_to_wilsons_and_never_has_zero_width():
 def test_more_recordings_or_seeds_of_the_same_speakers_do_not_narrow_it():
     truth = np.repeat(np.arange(48) % 2, 5)
     decisions = np.where(np.arange(240) < 41 * 5, truth, 1 - truth)
-    score = Sample(truth, np.repeat(np.arange(48), 5), 2).scores(np.tile(np.eye(2)[decisions], (1, 5, 1, 1)))[
+    score = ScoredSet(truth, np.repeat(np.arange(48), 5), 2).scores(np.tile(np.eye(2)[decisions], (1, 5, 1, 1)))[
         "accuracy"
     ]
     assert (score.low, score.high) == pytest.approx((right(41, 48)["accuracy"].low, right(41, 48)["accuracy"].high))
@@ -72,7 +72,7 @@ def test_more_recordings_or_seeds_of_the_same_speakers_do_not_narrow_it():
 
 def test_seeds_give_a_mean_a_spread_and_a_vote():
     chances = np.array([[0.1, 0.9, 0.2, 0.8], [0.6, 0.9, 0.2, 0.8], [0.1, 0.4, 0.6, 0.8]])
-    score = Sample(np.arange(4) % 2, np.arange(4), 2).scores(np.stack([1 - chances, chances], -1)[None])["accuracy"]
+    score = ScoredSet(np.arange(4) % 2, np.arange(4), 2).scores(np.stack([1 - chances, chances], -1)[None])["accuracy"]
     assert (score.mean, score.std, score.vote) == pytest.approx((0.75, 0.25, 1))
 
 
@@ -85,7 +85,7 @@ def simulated(rng, speakers, numeric, systems=1):
         error = shared + rng.normal(0, 0.6, speakers)[owner] + rng.normal(0, 0.5, len(owner))
         chance = 1 / (1 + np.exp(-1.5 * (1.5 * truth - 0.75 + error)))
         runs.append(((truth + error)[:, None] if numeric else np.stack([1 - chance, chance], 1))[None, None])
-    return Sample(truth, owner, 1 if numeric else 2, int(rng.integers(10**6))), runs
+    return ScoredSet(truth, owner, 1 if numeric else 2, int(rng.integers(10**6))), runs
 
 
 @pytest.mark.parametrize("numeric", [False, True])

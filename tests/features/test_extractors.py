@@ -13,20 +13,23 @@ import soundfile
 import torch
 
 import cogspeech
-from cogspeech.corpus.records import Audio
-from cogspeech.features.extractors import extract, settings_of
+from cogspeech.corpus.records import Audio, Recording
+from cogspeech.features.chunks import chunks
+from cogspeech.features.extractor import Places
+from cogspeech.features.extractors import extract, feature_spec
 from cogspeech.features.files import read_feature
-from cogspeech.features.sound import chunks
-from cogspeech.runtime.store import Store, file_digest
-from cogspeech.study.folder import default_params
+from cogspeech.runtime.files import file_digest
+from cogspeech.runtime.store import Store
+from cogspeech.study.params import Params
 from tests.lab import EXTRACTION
 from tests.sounds import RATE, REAL_SPEECH, REPOSITORY, needs_real_speech, voice, write_audio
 
 
 def extracted(name, path, folder, language="en", **changes):
-    audio = Audio(path.name, file_digest(path), 1, language)
-    settings = settings_of(name, default_params()) | changes
-    extract(name, settings, {"a": audio}, path.parent, folder / name, Store(folder / "store"))
+    recording = Recording("a", Audio(path.name, file_digest(path), 1, language), "a")
+    spec = feature_spec(name, Params(**{name: changes})).resolved(name)
+    spec.build().check("label", places := Places(path.parent, folder))
+    extract(name, spec, [recording], places, folder / name, Store(folder / "store"))
     return read_feature(folder / name / "a.h5")
 
 

@@ -12,13 +12,13 @@ from cogspeech.errors import UserError
 from cogspeech.features.asr import ctc, timing, whisper
 from cogspeech.features.feature import Machine
 from cogspeech.features.text import gaps_s
+from cogspeech.features.transcript import Transcript
 from cogspeech.runtime import hub, pretrained
-from cogspeech.study.folder import default_params
 from tests import checkpoints
 from tests.features.test_extractors import extracted
 from tests.sounds import RATE, REAL_SPEECH, needs_real_speech, speech, voice, write_audio
 
-WAV2VEC2 = default_params().transcript.model
+WAV2VEC2 = Transcript().model
 
 
 @given(st.integers(1, 100_000), st.integers(100, 1500), st.integers(10, 50))
@@ -63,8 +63,8 @@ def test_the_rearranged_model_gives_the_stock_logits(tmp_path, kind):
 
 
 def test_there_is_a_symbol_for_every_frame_whatever_the_threads(tiny):
-    settings = {"model": tiny["transcript.model"], "window_s": 4, "overlap_s": 1}
-    one, two = (ctc.transcribe(voice(0, 21), settings, Machine("cpu", threads))["characters"] for threads in (1, 2))
+    settings = tiny["transcript.model"], 4, 1
+    one, two = (ctc.transcribe(voice(0, 21), *settings, Machine("cpu", threads))["characters"] for threads in (1, 2))
     assert len(one) == 21 * 50 - 1
     np.testing.assert_array_equal(one, two)
 

@@ -11,7 +11,8 @@ from hypothesis import strategies as st
 from cogspeech.features import egemaps
 from cogspeech.features.feature import Feature
 from cogspeech.features.files import encode, intact
-from cogspeech.runtime.store import digest, file_digest
+from cogspeech.runtime import code
+from cogspeech.runtime.files import digest, file_digest
 from cogspeech.study.folder import Study
 from tests.lab import EXTRACTION, tallies
 from tests.sounds import make_corpus, voice, write_audio, write_manifest
@@ -84,7 +85,7 @@ def test_a_setting_recomputes_its_feature_alone_and_changing_it_back_none(done, 
 )
 def test_source_recomputes_its_features_alone_and_changing_it_back_none(done, monkeypatch, source, changed):
     copy = done.root / "src" / "cogspeech"
-    monkeypatch.setattr("cogspeech.runtime.store.PACKAGE", copy)
+    monkeypatch.setitem(code.ROOTS, "cogspeech", copy)
     original = (copy / source).read_text()
     (copy / source).write_text(original + "EDITED = True\n")
     assert computed(done) == NOTHING | dict.fromkeys(changed, 6)
@@ -98,7 +99,7 @@ def test_a_library_a_channel_and_a_models_content_are_in_the_key_but_not_its_pat
     flip(shutil.copytree(tmp_path / "same", tmp_path / "other") / "model.safetensors", -4)
     assert computed(done.set({"transcript.model": str(tmp_path / "other")})) == NOTHING | {"transcript": 6}
     assert computed(done.set({"corpus.channel": 1})) == dict.fromkeys(NOTHING, 6)
-    monkeypatch.setattr("cogspeech.features.materialise.library_version", lambda name: "9")
+    monkeypatch.setattr("cogspeech.runtime.code.library_version", lambda name: "9")
     assert computed(done) == dict.fromkeys(NOTHING, 6)
 
 
@@ -135,14 +136,14 @@ def test_damage_is_found_and_mended(done):
 
 
 def test_one_failure_keeps_the_others_work(lab, monkeypatch):
-    def failing(source, *arguments, compute=egemaps.compute):
+    def failing(self, source, compute=egemaps.Egemaps.compute):
         if source.path.name == "r02.wav":
             raise RuntimeError("the library broke")
-        return compute(source, *arguments)
+        return compute(self, source)
 
     lab.with_corpus(train=6, test=0)
     with monkeypatch.context() as patch:
-        patch.setattr(egemaps, "compute", failing)
+        patch.setattr(egemaps.Egemaps, "compute", failing)
         with pytest.raises(SystemExit, match=r"(?s)1 of 6 recordings failed.*r02: the library broke"):
             lab.run(["ingest", "extract@egemaps"])
     assert tallies(lab.run(["extract@egemaps"])) == {"egemaps": 1}
@@ -193,7 +194,7 @@ def test_prune_removes_old_settings_and_spares_other_audio(done):
 def test_forget_removes_all_of_one_participant_and_nothing_else(lab):
     rows = lab.with_corpus(train=6, test=0).rows
     write_manifest(lab.corpus, [*rows[:4], rows[4] | {"speaker": "person00"}, rows[5]])
-    lab.run([*EXTRACTION, "embed@text", "embed@mel"])
+    lab.run([*EXTRACTION, "embed"])
     before = len(entries(lab, "*-*"))
     assert "not a speaker" in lab.cli("cache", "forget", "nobody")[0]
     _, printed, _ = lab.cli("cache", "forget", "r04")

@@ -92,7 +92,7 @@ def test_a_labelled_corpus_is_scored_without_the_training_audio(trained, tmp_pat
 def test_a_damaged_or_later_model_is_refused_and_other_code_is_told(trained, tmp_path, capsys):
     folder = shutil.copytree(trained.artifacts.fits("egemaps") / "model", tmp_path / "copy")
     card = json.loads((folder / "model.json").read_text())
-    card["extractor_code"]["egemaps"]["opensmile"] = "0.1"
+    card["code"]["egemaps"]["opensmile"] = "0.1"
     (folder / "model.json").write_text(json.dumps(card))
     cogspeech.load_model(folder)
     assert "the code or libraries of egemaps differ" in capsys.readouterr().err

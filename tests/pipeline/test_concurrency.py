@@ -106,7 +106,7 @@ def test_a_dask_cluster_gives_the_same_bytes_though_a_worker_is_killed(undisturb
             assert stage.wait(120) == 0
             monkeypatch.setenv("COGSPEECH_DASK", address)
             lab.run(STAGES[1:])
-            imported = client.run(lambda: "cogspeech.training.neural" in __import__("sys").modules)
+            imported = client.run(lambda: "cogspeech.systems.network" in __import__("sys").modules)
             assert list(imported.values()) == [True]
     finally:
         for process in cluster:

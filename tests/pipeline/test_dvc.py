@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from cogspeech.study.folder import default_params
+from cogspeech.features.transcript import Transcript
 from tests.corpus import miniatures
 from tests.lab import Lab, environment, ran, tallies
 from tests.sounds import make_corpus, write_manifest
@@ -55,7 +55,7 @@ def test_an_experiment_reruns_what_it_changes_commits_no_audio_and_can_be_compar
     assert ran(printed) == {
         "validate",
         "extract@image",
-        "embed@image",
+        "embed",
         "plan",
         "train@tfn_text_image",
         "evaluate",
@@ -118,7 +118,7 @@ def test_a_colleague_without_the_audio_can_train(clone):
 
 def test_a_queued_experiment_reuses_features_and_runs_the_code_as_it_was(study, original):
     study.set({"corpus.path": str(original.corpus)}).commit()
-    linear = study.root / "src" / "cogspeech" / "training" / "linear.py"
+    linear = study.root / "src" / "cogspeech" / "systems" / "linear.py"
     study.dvc("exp", "run", "--queue", "-n", "queued", "-S", "systems=[egemaps]", "-S", "egemaps.sample_rate=8000")
     study.set({"egemaps.sample_rate": 8000}).run(["ingest", "extract@egemaps"])  # into the store, not DVC's cache
     linear.write_text("raise SystemExit('edited after it was queued')\n")
@@ -160,9 +160,7 @@ def test_compare_refuses_a_run_of_only_some_stages(study):
 def test_a_dementiabank_folder_runs_to_the_end(lab, layout):
     getattr(miniatures, layout)(lab.corpus)
     lab.set({"systems": ["words"], "corpus.participant_only": True, "evaluate.test": True})
-    lab.set(
-        {"text.source": "manual"} if layout == "adress" else {"transcript.model": default_params().transcript.model}
-    )
+    lab.set({"text.source": "manual"} if layout == "adress" else {"transcript.model": Transcript().model})
     assert f"text from {'manual' if layout == 'adress' else 'asr'}" in " ".join(lab.dvc("repro").split())
     assert {"adress": "<td>0.75", "adresso": "<td>0.79"}[layout] in (
         lab.artifacts.report / "index.html"

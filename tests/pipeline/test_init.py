@@ -16,7 +16,7 @@ def test_a_new_study_is_committed_and_points_at_the_corpus(tmp_path):
     new_study.create(tmp_path / "study", tmp_path / "Zoë: #1")
     lab = Lab(tmp_path / "study")
     assert Study(lab.root).corpus_root == tmp_path / "Zoë: #1"
-    assert lab.shell("git", "status", "--porcelain", "--ignored") == ""
+    assert lab.shell("git", "status", "--porcelain", "--ignored") == "!! .dvc/config.local\n"
     assert len(lab.cli("check")[1].splitlines()) == 15
 
 
@@ -60,7 +60,7 @@ def test_an_upgrade_replaces_our_code_and_keeps_everything_of_the_users(lab):
 
 
 def test_an_upgrade_that_would_lose_an_edit_changes_nothing(lab):
-    as_released_before(lab, {"stages/plan.py": "old\n", "stages/gone.py": "old\n", "stages/split.py": "old\n"})
+    as_released_before(lab, {"stages/plan.py": "old\n", "stages/gone.py": "old\n", "stages/embed.py": "old\n"})
     for name in ("plan", "gone"):
         (lab.root / "stages" / f"{name}.py").write_text("mine\n")
     lab.commit()

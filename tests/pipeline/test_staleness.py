@@ -60,10 +60,9 @@ def test_a_setting_that_only_some_stages_have_seen(study):
     assert refusing(study) == set()
 
 
-@pytest.mark.parametrize("change", [{"egemaps.sample_rate": 8000}, {"split.seed": 1}])
-def test_plans_are_not_made_from_old_features_or_folds(study, change):
+def test_plans_are_not_made_from_old_features(study):
     with pytest.raises(SystemExit, match="cannot be used"):
-        study.set(change).run(["plan"])
+        study.set({"egemaps.sample_rate": 8000}).run(["plan"])
 
 
 @pytest.mark.parametrize("edit", ["label", "audio"])
@@ -79,14 +78,14 @@ def test_a_corpus_that_was_edited_or_only_ingested(study, edit):
 
 
 def test_an_extraction_that_was_stopped_is_not_exported(study, monkeypatch):
-    def stopped(source, *arguments, compute=egemaps.compute):
+    def stopped(self, source, compute=egemaps.Egemaps.compute):
         if source.path.name == "r05.wav":
             raise KeyboardInterrupt
-        return compute(source, *arguments)
+        return compute(self, source)
 
     study.set({"egemaps.sample_rate": 8000})
     assert "params.yaml (egemaps) changed" in study.cli("export", "egemaps")[0]
-    monkeypatch.setattr(egemaps, "compute", stopped)
+    monkeypatch.setattr(egemaps.Egemaps, "compute", stopped)
     with pytest.raises(SystemExit):
         study.run(["extract@egemaps"])
     assert "export" in refusing(study)
@@ -120,7 +119,9 @@ def test_a_git_checkout_without_dvc_checkout(study):
 
 
 def test_edited_code_is_noticed(study):
-    with (study.root / "src" / "cogspeech" / "features" / "egemaps.py").open("a") as file:
-        file.write("EDITED = True\n")
+    source = study.root / "src" / "cogspeech" / "features" / "egemaps.py"
+    source.write_text(source.read_text() + "# a comment\n")
+    study.shell("cogspeech", "results")
+    source.write_text(source.read_text() + "EDITED = True\n")
     assert "the code changed" in study.shell("cogspeech", "results", check=False)
     assert "code changed" in study.shell("cogspeech", "export", "egemaps", check=False)

@@ -4,13 +4,10 @@ from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from cogspeech.corpus.records import Corpus
 from cogspeech.features import text
-from cogspeech.features.sound import silence_spectrum
-from cogspeech.study.folder import default_params
-from cogspeech.systems.linear import fit_linear
-from cogspeech.systems.specs import make_spec
-from cogspeech.training.inputs import Example
+from cogspeech.features.room import silence_spectrum
+from cogspeech.systems.head import Example, Labelled, Task
+from cogspeech.systems.linear import Linear
 
 
 def times(gaps):
@@ -41,9 +38,8 @@ def test_the_sound_of_silence_ignores_its_length_the_speech_and_digital_padding(
 def test_the_linear_systems_equal_scikit_learn(classes):
     rng = np.random.default_rng(0)
     rows, targets = rng.normal(5, 3, (50, 8)), rng.integers(max(classes, 2), size=40)
-    spec = make_spec("egemaps", default_params(), Corpus([], classes=list("abc"[:classes])))
-    examples = [Example({"egemaps": row}) for row in rows]
-    _, found = fit_linear(spec, examples[:40], targets, examples[40:])
+    examples = [Example({"vector": row}) for row in rows]
+    found = Linear(c=1).train(Task(classes), Labelled(examples[:40], targets, np.arange(40))).predict(examples[40:])
     model = LogisticRegression(class_weight="balanced") if classes else Ridge(alpha=8)
     reference = make_pipeline(StandardScaler(), model).fit(rows[:40], targets)
     expected = reference.predict_proba(rows[40:]) if classes else reference.predict(rows[40:])[:, None]

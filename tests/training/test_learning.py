@@ -10,14 +10,15 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from cogspeech.corpus.records import Corpus, load_corpus, save_corpus
+from cogspeech.corpus.saved import load_corpus, save_corpus
 from cogspeech.features.feature import Feature
-from cogspeech.study.folder import default_params
-from cogspeech.study.params import SystemParams
-from cogspeech.systems.presets import Schedule
-from cogspeech.systems.specs import make_spec
-from cogspeech.training import loop, neural
-from cogspeech.training.inputs import Example
+from cogspeech.study.params import SplitParams
+from cogspeech.systems import network as networks
+from cogspeech.systems.fusion import Fusion
+from cogspeech.systems.head import Example, Labelled, Task
+from cogspeech.systems.linguistic import Linguistic
+from cogspeech.training import loop, plans
+from cogspeech.training.schedule import Schedule
 from tests.checkpoints import WORDS
 from tests.lab import tallies
 from tests.planted import AFTER_EXTRACTION, features, plant, recording
@@ -29,23 +30,27 @@ def frozen_outputs(branch, labels):
     """Outputs of the real encoders' width, with the classes apart along one direction in one branch."""
     rng = np.random.default_rng(0)
     inputs = {}
-    for name, width, tokens in [("text", 768, (8, 16)), ("image", 768, (9, 10)), ("egemaps", 88, (1, 2))]:
+    for name, width, tokens in [("text", 768, (8, 16)), ("image", 768, (9, 10)), ("vector", 88, (1, 2))]:
         direction = rng.normal(size=width) * (name == branch) * 8 / np.sqrt(width)
         means = rng.normal(size=width) + 0.3 * (rng.normal(size=(len(labels), width)) + labels[:, None] * direction)
         rows = [(mean + 0.2 * rng.normal(size=(rng.integers(*tokens), width))).astype(np.float32) for mean in means]
-        inputs[name] = [30 * row[0] for row in rows] if name == "egemaps" else rows
+        inputs[name] = [30 * row[0] for row in rows] if name == "vector" else rows
     return inputs
 
 
+def accuracy(head, examples, train_labels, labels, encoders=()):
+    fitted = head.train(
+        Task(2, dict.fromkeys(encoders, "")), Labelled(examples[:TRAIN], train_labels, np.arange(TRAIN))
+    )
+    return (fitted.predict(examples[TRAIN:]).argmax(1) == labels[TRAIN:]).mean()
+
+
 def tfn_accuracy(inputs, train_labels, labels):
-    recordings = [recording(index, int(label)) for index, label in enumerate(train_labels)]
-    spec = make_spec("tfn", default_params(), Corpus(recordings, classes=["a", "b"]))
     examples = [Example({name: rows[index] for name, rows in inputs.items()}) for index in range(len(labels))]
-    network = neural.fit_network(spec, recordings, examples[:TRAIN], 0, "cpu").network
-    return (neural.predict(network, examples[TRAIN:], "cpu").argmax(1) == labels[TRAIN:]).mean()
+    return accuracy(Fusion(), examples, train_labels, labels)
 
 
-@pytest.mark.parametrize("branch", ["text", "image", "egemaps"])
+@pytest.mark.parametrize("branch", ["text", "image", "vector"])
 def test_quick_fusion_is_within_5_points_of_logistic_regression_on_the_right_branch(branch):
     labels = np.arange(TRAIN + HELD_OUT) % 2
     inputs = frozen_outputs(branch, labels)
@@ -117,7 +122,13 @@ def test_speakers_with_near_identical_recordings_give_nothing_away(lab):
         for _ in range(5):
             recordings.append(recording(len(recordings), label, f"s{speaker}", **person))
             made.append(
-                own | {"egemaps": Feature({"values": own["egemaps"]["values"] + rng.normal(0, 0.01, 88).astype("f")})}
+                own
+                | {
+                    "egemaps": Feature(
+                        own["egemaps"].arrays
+                        | {"values": own["egemaps"]["values"] + rng.normal(0, 0.01, 88).astype("f")}
+                    )
+                }
             )
     plant(lab, recordings, made).set({"train.epochs": 8}).run(AFTER_EXTRACTION)
     found = lab.scores()
@@ -127,13 +138,16 @@ def test_speakers_with_near_identical_recordings_give_nothing_away(lab):
 
 
 @pytest.mark.parametrize("recipe", ["quick", "paper"])
-def test_a_held_out_label_changes_no_prediction_for_it(lab, recipe):
+def test_a_held_out_label_changes_no_prediction_for_it(lab, recipe, monkeypatch):
     rng = np.random.default_rng(0)
     recordings = [recording(i, i % 2, split="test" if i >= 8 else "train", age=60 + i) for i in range(12)]
     plant(lab, recordings, [features(rng) for _ in recordings])
     systems = ["egemaps", "tfn_text_acoustic", "acoustic_demographics", "swin_bert"]
     lab.set({"recipe": recipe, "systems": systems, "evaluate.cv": True, "train.epochs": 1}).run(AFTER_EXTRACTION)
     systems += ["control_majority", "control_tfidf"]
+
+    splits = plans.make_splits(load_corpus(lab.artifacts.corpus), SplitParams(folds=2))
+    monkeypatch.setattr(plans, "make_splits", lambda *_: splits)  # the folds follow the labels
 
     def predictions(part):
         return [row for system in systems for row in lab.predictions(system) if row["part"] == part]
@@ -142,8 +156,10 @@ def test_a_held_out_label_changes_no_prediction_for_it(lab, recipe):
         corpus = load_corpus(lab.artifacts.corpus)
         flipped = [replace(r, target=1 - r.target) if r.id in ids else r for r in corpus.recordings]
         save_corpus(replace(corpus, recordings=flipped), lab.artifacts.corpus)
-        shutil.rmtree(lab.artifacts.root / "fits")  # else the same fits would be compared with themselves
-        fitted = tallies(lab.run([stage for stage in AFTER_EXTRACTION if stage != "split"]))
+        # Else the same fits would be compared with themselves.
+        for folder in (lab.artifacts.root / "fits", lab.artifacts.controls, lab.root / ".dvc/cache/cogspeech/fits"):
+            shutil.rmtree(folder)
+        fitted = tallies(lab.run(AFTER_EXTRACTION))
         assert [fitted[system] for system in systems] == [3] * len(systems)
 
     test, fold, other = map(predictions, ["test", "repeat0-fold0", "repeat0-fold1"])
@@ -154,7 +170,7 @@ def test_a_held_out_label_changes_no_prediction_for_it(lab, recipe):
     assert predictions("repeat0-fold1") != other
 
 
-def paper_fusion(branch, system, monkeypatch, **settings):
+def paper_fusion(branch, monkeypatch, **settings):
     """The paper's head and schedule on encoders that, like real ones, differ little between people until trained."""
 
     class Encoder(torch.nn.Linear):
@@ -163,56 +179,45 @@ def paper_fusion(branch, system, monkeypatch, **settings):
         def forward(self, sequences):
             return [1 + 30 * super(Encoder, self).forward(sequence) for sequence in sequences]
 
-    def encoders(spec, device):
-        made = {name: Encoder(8, 64, bias=False) for name in spec.encoders}
+    def encoders(checkpoints, device):
+        made = {name: Encoder(8, 64, bias=False) for name in checkpoints}
         for encoder in made.values():
             torch.nn.init.normal_(encoder.weight, std=1e-4)
         return made
 
-    monkeypatch.setattr(neural, "load_encoders", encoders)
+    monkeypatch.setattr(networks, "load_encoders", encoders)
     rng, labels = np.random.default_rng(0), np.arange(TRAIN + HELD_OUT) % 2
-    recordings = [recording(index, index % 2) for index in range(TRAIN)]
-    params = default_params().model_copy(update={"recipe": "paper", "settings": {system: SystemParams(**settings)}})
-    spec = make_spec(system, params, Corpus(recordings, classes=["a", "b"]))
-    shapes = {name: (88,) if name == "egemaps" else (1, 8) for name in spec.inputs}
+    shapes = {"text": (1, 8), "vector": (88,)}
     apart = {name: (name == branch) * 4.5 / np.sqrt(shape[-1]) for name, shape in shapes.items()}
     examples = [
         Example({n: (rng.normal(size=shape) + (label - 0.5) * apart[n]).astype("f") for n, shape in shapes.items()})
         for label in labels
     ]
     torch.manual_seed(0)
-    network = neural.fit_network(spec, recordings, examples[:TRAIN], 0, "cpu").network
-    return (neural.predict(network, examples[TRAIN:], "cpu").argmax(1) == labels[TRAIN:]).mean()
+    return accuracy(Fusion(recipe="paper", **settings), examples, labels[:TRAIN], labels, ["text"])
 
 
-@pytest.mark.parametrize("branch", ["text", "egemaps"])
+@pytest.mark.parametrize("branch", ["text", "vector"])
 def test_the_papers_fusion_learns_a_signal_in_either_branch(branch, monkeypatch):
-    assert paper_fusion(branch, "tfn_text_acoustic", monkeypatch) > 0.93  # the best possible is 0.99
+    assert paper_fusion(branch, monkeypatch) > 0.93  # the best possible is 0.99
 
 
 def test_without_the_shortcut_egemaps_drowns_the_text(monkeypatch):
-    assert paper_fusion("text", "tfn_text_acoustic", monkeypatch, shortcut=False) < 0.8
+    assert paper_fusion("text", monkeypatch, shortcut=False) < 0.8
 
 
 def test_every_seed_has_the_same_validation_speakers(monkeypatch):
     seen = []
-    monkeypatch.setattr(neural, "load_encoders", lambda *_: {})
-    monkeypatch.setattr(neural, "train_network", lambda network, examples, targets, flags, *_: seen.append(flags))
-    recordings = [recording(index, index % 2) for index in range(20)]
-    params = default_params().model_copy(update={"recipe": "paper"})
-    spec = make_spec("tfn_text_image", params, Corpus(recordings, classes=["a", "b"]))
+    monkeypatch.setattr(networks, "train_network", lambda network, examples, targets, flags, *_: seen.append(flags))
+    data = Labelled([Example({"text": np.ones((1, 4), "f")})] * 20, np.arange(20) % 2, np.arange(20))
     for seed in range(3):
-        neural.fit_network(
-            spec, recordings, [Example(dict.fromkeys(spec.inputs, np.ones((1, 4), "f")))] * 20, seed, "cpu"
-        )
+        Fusion(recipe="paper").train(Task(2, seed=seed), data)
     assert (seen[0] == seen[1] == seen[2], sum(seen[0])) == (True, 8)
 
 
 def test_the_papers_schedule_lowers_the_rate_stops_and_keeps_the_best_epoch(monkeypatch):
-    from cogspeech.systems.network import Network
-
     torch.manual_seed(0)
-    network = Network("linguistic", {"text": 2}, 2, False, {})
+    network = networks.Network(Linguistic(recipe="paper").layers({"text": 2}, 2), {"text": 2}, 2, {})
     examples = [{"text": torch.eye(2)[[index % 2]]} for index in range(8)]
     targets = torch.tensor([0.0, 1, 0, 1, 1, 0, 1, 0])  # the validation half says the opposite, so it only worsens
     rates, step = [], torch.optim.AdamW.step

@@ -1,17 +1,24 @@
 from collections import Counter
 
+import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
 from cogspeech.corpus.records import Corpus
 from cogspeech.study.params import SplitParams
-from cogspeech.training.splits import make_parts, validation_speakers
+from cogspeech.training.folds import is_validation
+from cogspeech.training.splits import make_splits
 from tests.planted import recording
 
 # For each speaker: their recordings' targets, and whether they are in the test set.
 SPEAKERS = st.lists(
     st.tuples(st.lists(st.integers(0, 2), min_size=1, max_size=4), st.booleans()), min_size=1, max_size=30
 )
+
+
+def validation_speakers(recordings, numeric, share, seed):
+    speakers, targets = np.array([r.speaker for r in recordings]), np.array([r.target for r in recordings])
+    return set(speakers[is_validation(speakers, targets, numeric, share, seed)])
 
 
 def recordings_of(speakers):
@@ -26,7 +33,7 @@ def recordings_of(speakers):
 def test_no_speaker_is_on_both_sides_and_each_is_held_out_once_a_repeat(speakers, folds, seed, numeric):
     corpus = Corpus(recordings_of(speakers), classes=[] if numeric else ["a", "b", "c"])
     by_id = {r.id: r for r in corpus.recordings}
-    parts = make_parts(corpus, SplitParams(folds=folds, repeats=2, seed=seed))
+    parts = make_splits(corpus, SplitParams(folds=folds, repeats=2, seed=seed))
     for part in parts:
         assert not {by_id[id].speaker for id in part.train} & {by_id[id].speaker for id in part.held_out}
         assert all(by_id[id].split == "train" for id in part.train)
@@ -42,7 +49,7 @@ def test_no_speaker_is_on_both_sides_and_each_is_held_out_once_a_repeat(speakers
 def test_folds_and_the_validation_split_are_stratified(controls, cases, seed):
     corpus = Corpus([recording(i, int(i >= controls)) for i in range(controls + cases)], classes=["a", "b"])
     target = {r.id: r.target for r in corpus.recordings}
-    for part in make_parts(corpus, SplitParams(folds=5, repeats=1, seed=seed))[:-1]:
+    for part in make_splits(corpus, SplitParams(folds=5, repeats=1, seed=seed))[:-1]:
         counts = Counter(target[id] for id in part.held_out)
         assert abs(counts[0] - controls / 5) < 1
         assert abs(counts[1] - cases / 5) < 1
@@ -55,7 +62,7 @@ def test_repeats_differ_and_the_order_of_rows_does_not_matter():
     forward, backward = (
         [
             set(part.held_out)
-            for part in make_parts(Corpus(rows, classes=["a", "b"]), SplitParams(folds=2, repeats=2, seed=0))
+            for part in make_splits(Corpus(rows, classes=["a", "b"]), SplitParams(folds=2, repeats=2, seed=0))
         ]
         for rows in (recordings, recordings[::-1])
     )

@@ -6,8 +6,8 @@ from safetensors.numpy import load_file
 
 from cogspeech.features import frozen
 from cogspeech.features.files import read_feature
+from cogspeech.systems import network as neural
 from cogspeech.systems.presets import SYSTEMS
-from cogspeech.training import neural
 from cogspeech.training.fits import run_fit
 from tests.lab import EXTRACTION, STAGES, tallies
 from tests.planted import AFTER_EXTRACTION, features, plant, recording
@@ -20,6 +20,11 @@ def planted(lab):
         recording(i, i % 2, split="test" if i >= 6 else "train", age=60 + i, sex="fm"[i // 2 % 2]) for i in range(8)
     ]
     return plant(lab, recordings, [features(rng) for _ in recordings])
+
+
+def forget_fits(lab):
+    for folder in (lab.artifacts.root / "fits", lab.root / ".dvc" / "cache" / "cogspeech" / "fits"):
+        shutil.rmtree(folder)
 
 
 def refitted(lab, changes):
@@ -45,7 +50,7 @@ def test_the_paper_recipe_changes_every_encoder_and_repeats_exactly(planted, tin
         assert 0 < change < 1e-3
 
     before = planted.bytes_of("metrics", "artifacts/fits")
-    shutil.rmtree(planted.artifacts.root / "fits")
+    forget_fits(planted)
     planted.run(AFTER_EXTRACTION)
     assert planted.bytes_of("metrics", "artifacts/fits") == before
 
@@ -60,28 +65,20 @@ def test_a_setting_retrains_its_system_and_those_built_on_it(planted):
     assert not [
         name for name, content in planted.bytes_of("metrics").items() if "words" in name or b'"words":' in content
     ]
-    with pytest.raises(SystemExit, match="swin_bert: under the paper recipe it is built on acoustic; add that"):
-        planted.set({"systems": ["swin_bert"]}).run(["validate"])
 
 
-def test_swin_bert_refuses_an_acoustic_model_of_another_fold(planted):
-    changes = {
-        "recipe": "paper",
-        "systems": ["acoustic_demographics", "swin_bert"],
-        "evaluate.cv": True,
-        "train.epochs": 1,
-    }
-    refitted(planted, changes)
-    folder = planted.artifacts.fits("acoustic_demographics")
-    shutil.copy(folder / "repeat0-fold1-seed0.h5", folder / "repeat0-fold0-seed0.h5")
-    with pytest.raises(SystemExit, match="trained on other speakers"):
-        planted.run(["train@swin_bert"])
+def test_a_system_that_is_built_on_another_asks_the_store_for_it(planted):
+    changes = {"recipe": "paper", "systems": ["swin_bert"], "evaluate.cv": True, "train.epochs": 1}
+    assert refitted(planted, changes) == {"swin_bert"}
+    assert (planted.artifacts.fits("swin_bert") / "model" / "base" / "model.json").exists()
+    assert "Removed 0 files" in planted.cli("cache", "prune")[1]
+    assert refitted(planted, {"systems": ["swin_bert", "acoustic_demographics"]}) == set()
 
 
 def test_a_stage_that_is_stopped_loses_only_the_fit_in_progress(planted, monkeypatch):
     refitted(planted, {"systems": ["words"], "train.seeds": 2})
     before = planted.bytes_of("artifacts/fits/words")
-    shutil.rmtree(planted.artifacts.fits("words"))
+    forget_fits(planted)
     calls = []
 
     def stopped(*arguments, fit=neural.fit_network):
@@ -95,16 +92,16 @@ def test_a_stage_that_is_stopped_loses_only_the_fit_in_progress(planted, monkeyp
         planted.run(["train@words"])
     assert planted.run(["train@words"]) == "words: 2 fitted, 4 reused\n"
     (planted.artifacts.fits("words") / "model" / "seed1.safetensors").write_bytes(b"damaged")
-    assert planted.run(["train@words"]) == "words: 1 fitted, 5 reused\n"
+    assert planted.run(["train@words"]) == "words: 0 fitted, 6 reused\n"
     assert planted.bytes_of("artifacts/fits/words") == before
 
 
 def test_images_and_spectrograms_embed_the_same_in_either_order(lab):
     lab.with_corpus(train=4, test=0).run(EXTRACTION)
     found = []
-    for order in (["embed@image", "embed@mel"], ["embed@mel", "embed@image"]):
+    for order in (["tfn_text_image", "acoustic"], ["acoustic", "tfn_text_image"]):
         frozen._encoder.cache_clear()
-        assert set(tallies(lab.run(order)).values()) == {4}
+        assert set(tallies(lab.set({"systems": order}).run(["embed"])).values()) == {4}
         found.append(lab.bytes_of("artifacts/embeddings"))
         shutil.rmtree(lab.artifacts.root / "embeddings")
         shutil.rmtree(lab.root / ".dvc" / "cache")
@@ -115,7 +112,7 @@ def test_images_and_spectrograms_embed_the_same_in_either_order(lab):
 def test_roberta_can_be_one_systems_encoder(planted):
     refitted(planted, {"systems": ["words", "words_chars"], "settings.words": {"model": "FacebookAI/roberta-base"}})
     widths = {
-        read_feature(path)["embedding"].shape[1] for path in planted.artifacts.embeddings("text").rglob("r000.h5")
+        read_feature(path)["embedding"].shape[1] for path in (planted.artifacts.embeddings / "text").rglob("r000.h5")
     }
     assert widths == {32, 768}
     assert planted.results()["systems"]["words"]["models"]["text"].startswith("FacebookAI/roberta-base@")
@@ -125,7 +122,7 @@ def test_roberta_can_be_one_systems_encoder(planted):
     ("changes", "message"),
     [
         ({"text.source": "manual"}, "no transcript for 12 recordings"),
-        ({"image.hop": 8192, "image.n_fft": 8192}, r"image\.hop leaves under 9 frames of 12 recordings"),
+        ({"image.hop": 8192, "image.n_fft": 8192}, r"image: 12 recordings .* hop leaves under 9 frames"),
         ({"evaluate.cv": False}, "there would be no result"),
         ({"encoders.acoustic_paper": "/no/such/model", "recipe": "paper"}, r"set encoders\.acoustic_paper in params"),
     ],
@@ -139,15 +136,15 @@ def test_params_that_cannot_work_stop_the_run_before_extraction(lab, changes, me
 def test_fits_spread_over_every_device(planted, monkeypatch):
     used = []
 
-    def on_the_cpu(fit, code, device, threads):
-        used.append(device)
-        run_fit(fit, code, "cpu", threads)
+    def on_the_cpu(*arguments):
+        used.append(arguments[-2])
+        run_fit(*arguments[:-2], "cpu", 1)
 
     monkeypatch.setattr("cogspeech.runtime.hardware.devices", lambda: ["cuda:0", "cuda:1"])
     monkeypatch.setattr("cogspeech.training.train.run_fit", on_the_cpu)
     monkeypatch.setattr("cogspeech.training.train.run_all", lambda _, work, tasks, workers: [work(*t) for t in tasks])
     with monkeypatch.context() as patch:
         patch.setattr("cogspeech.runtime.hardware.devices", lambda: ["cpu"])
-        planted.set({"systems": ["words"], "train.seeds": 2}).run(["embed@text", "split", "plan"])
+        planted.set({"systems": ["words"], "train.seeds": 2}).run(["embed", "plan"])
     assert planted.run(["train@words"]) == "words: 6 fitted, 0 reused\n"
     assert sorted(used) == ["cuda:0"] * 3 + ["cuda:1"] * 3

@@ -19,7 +19,7 @@ def stage_of(label: str) -> int | None:
     return STAGE.get(label.replace(" ", "").replace("_", ""))
 
 
-def _unasked(counts: Counter[str], positive: str | None) -> list[str]:
+def _likeliest_classes(counts: Counter[str], positive: str | None) -> list[str]:
     """Two labels, or control, MCI and dementia. Any others are more likely slips than classes."""
     likeliest = sorted(counts, key=lambda label: (label != positive, -counts[label], label))
     by_stage = {stage_of(label): label for label in reversed(likeliest)}
@@ -39,7 +39,7 @@ def choose_classes(
 ) -> tuple[list[str], dict[str, int | None], list[str]]:
     """The classes with the positive one last, each accepted label's index (None to leave it out), and faults."""
     counts = Counter(labels)
-    groups = dict(asked or {label: [label] for label in _unasked(counts, positive)})
+    groups = dict(asked or {label: [label] for label in _likeliest_classes(counts, positive)})
     index: dict[str, int | None] = dict.fromkeys(groups.pop(UNUSED, []))
     if asked:
         index |= {label: None for label in counts if stage_of(label) is not None or label in OTHER_DIAGNOSES}

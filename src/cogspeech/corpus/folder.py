@@ -9,11 +9,10 @@ from pathlib import Path
 
 from cogspeech.corpus import values
 from cogspeech.corpus.tables import Row, find_table
+from cogspeech.corpus.values import folded, stem
 from cogspeech.errors import UserError
 from cogspeech.study.params import CorpusParams
 
-AUDIO_FORMATS = "wav mp3 flac ogg oga opus m4a aac aif aiff sph wma amr caf au 3gp mp4 mov mkv webm avi"
-AUDIO_SUFFIXES = {f".{name}" for name in AUDIO_FORMATS.split()}
 TABLE_SUFFIXES = {".csv", ".tsv", ".txt", ".xlsx"}
 COMPARED = ("label", "speaker", "age", "sex", "mmse")
 
@@ -29,16 +28,6 @@ class Entry:
     segmentation: Path | None = None
     faults: list[str] = field(default_factory=list)
     turns_may_overrun: bool = False  # its publisher lets the last turn end after the recording
-
-
-def folded(name: str) -> str:
-    return unicodedata.normalize("NFC", name).strip().casefold()
-
-
-def stem(name: str) -> str:
-    """A table's id or a file's name, as the key that joins them."""
-    name = folded(name)
-    return Path(name).stem.strip() if Path(name).suffix in {*AUDIO_SUFFIXES, ".cha", ".csv"} else name
 
 
 @dataclass

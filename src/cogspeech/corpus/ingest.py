@@ -5,15 +5,18 @@ from pathlib import Path
 
 from cogspeech.corpus import validate
 from cogspeech.corpus.exposure import is_synthetic, refuse_if_git_would_commit
-from cogspeech.corpus.folder import Entry, Folder, folded
+from cogspeech.corpus.folder import TABLE_SUFFIXES, Entry, Folder
 from cogspeech.corpus.layouts import LAYOUTS, manifest, recognise
-from cogspeech.corpus.records import Corpus, is_speech, save_corpus
+from cogspeech.corpus.records import Corpus, is_speech
+from cogspeech.corpus.saved import save_corpus
+from cogspeech.corpus.values import folded
 from cogspeech.errors import UserError, counted, listing
+from cogspeech.runtime.files import digest, file_digest
 from cogspeech.runtime.spreadsheet import to_csv
 from cogspeech.runtime.store import Store
 from cogspeech.study import staleness
-from cogspeech.study.folder import Study, default_params
-from cogspeech.study.params import CorpusParams
+from cogspeech.study.folder import Study
+from cogspeech.study.params import CorpusParams, Params
 
 
 def _without_excluded(entries: list[Entry], folder: Folder) -> list[Entry]:
@@ -54,7 +57,10 @@ def ingest(study: Study) -> Corpus:
     corpus = _read(folder, params.split.folds, study.store)
     staleness.begin(out)
     save_corpus(corpus, out)
-    staleness.finish(out, staleness.of_params(params, ["corpus"]) | staleness.of_files(folder.root, folder.tables_read))
+    record = staleness.of_params(params, ["corpus"]) | staleness.of_files(folder.root, folder.tables_read)
+    # So that DVC goes on to `validate` when a feature's table in the corpus folder is edited.
+    others = digest([file_digest(path) for path in folder.find(TABLE_SUFFIXES)])
+    staleness.finish(out, record | {"every table": others})
     return corpus
 
 
@@ -108,7 +114,7 @@ def check_corpus(path: Path | None, positive: str | None, columns: dict[str, str
     if path and path.is_file() and folded(path.name) in manifest.NAMES:
         path = path.parent
     is_own = study and (path is None or path.resolve() == study.corpus_root.resolve())
-    params = study.params if study and is_own else default_params()
+    params = study.params if study and is_own else Params()
     given = {"positive": positive and folded(positive), "columns": columns}
     corpus = params.corpus.model_copy(update={name: value for name, value in given.items() if value})
     return read_corpus(path or Study.here().corpus_root, corpus, params.split.folds, study.store if study else None)

@@ -6,10 +6,10 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 from cogspeech.corpus.records import Spans
+from cogspeech.runtime.code import code_of
+from cogspeech.runtime.files import digest, file_digest
 from cogspeech.runtime.parallel import run_all
-from cogspeech.runtime.store import Store, digest, file_digest, library_version, source_digest
-
-SOURCES = [f"corpus/{name}.py" for name in ("audio", "containers", "measure", "repairs", "voice")]
+from cogspeech.runtime.store import Store
 
 
 @dataclass(frozen=True)
@@ -46,7 +46,7 @@ def probe_is_intact(entry: Path) -> bool:
 
 
 def probe_all(files: list[tuple[Path, Spans | None]], channel: int | None, store: Store | None) -> list[Probe]:
-    code = [source_digest(SOURCES), *map(library_version, ("av", "silero-vad"))]
+    code = code_of(["cogspeech.corpus.measure"])
     probes: dict[int, Probe] = {}
     todo: dict[int, tuple[Path, str, int | None, Spans | None]] = {}
 

@@ -1,11 +1,8 @@
-"""The validated corpus, and its files under artifacts/corpus."""
+"""The validated corpus."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, field
-from pathlib import Path
+from dataclasses import dataclass, field
 from typing import Any
-
-from cogspeech.study.folder import read_json, write_json
 
 Spans = tuple[tuple[float, float], ...]  # (start_s, end_s), in order and apart
 SHORTEST_S = 0.5
@@ -70,37 +67,3 @@ class Corpus:
         languages = {recording.audio.language for recording in self.labelled("train")}
         language = languages.pop() if len(languages) == 1 else "mixed"
         return {"channel": first.channel, "participant_only": first.spans is not None, "language": language}
-
-
-# Separate files, so that DVC reruns only the stages that read what was corrected.
-TABLES = {
-    "labels": ("speaker", "split", "label", "target"),
-    "demographics": ("age", "sex", "mmse"),
-    "transcripts": ("transcript",),
-}
-
-
-def save_corpus(corpus: Corpus, folder: Path) -> None:
-    write_json(folder / "recordings.json", {r.id: asdict(r.audio) for r in corpus.recordings})
-    for name, columns in TABLES.items():
-        rows = {r.id: {column: getattr(r, column) for column in columns} for r in corpus.recordings}
-        write_json(folder / f"{name}.json", rows)
-    write_json(folder / "summary.json", {k: v for k, v in vars(corpus).items() if k != "recordings"})
-
-
-def _audio(row: dict[str, Any]) -> Audio:
-    row["spans"] = row["spans"] and tuple(map(tuple, row["spans"]))
-    return Audio(**row)
-
-
-def load_audio_table(folder: Path) -> dict[str, Audio]:
-    return {id: _audio(row) for id, row in read_json(folder / "recordings.json").items()}
-
-
-def load_corpus(folder: Path) -> Corpus:
-    labels, demographics, transcripts = (read_json(folder / f"{name}.json") for name in TABLES)
-    recordings = [
-        Recording(id, audio, **labels[id], **demographics[id], **transcripts[id])
-        for id, audio in load_audio_table(folder).items()
-    ]
-    return Corpus(recordings, **read_json(folder / "summary.json"))

@@ -33,6 +33,7 @@ class Row:
     origin: str  # "manifest.csv, row 41"
     cells: dict[str, str]  # by our name for the column, else by `squeezed` header
     fault: str | None = None
+    written: tuple[tuple[str, str], ...] = ()  # each cell under its header as that was typed
 
 
 def squeezed(header: str) -> str:
@@ -119,12 +120,13 @@ def find_table(path: Path, required: Collection[str], columns: Mapping[str, str]
         if not any(cells) or list(map(squeezed, cells)) == list(map(squeezed, header)):
             continue
         named = {name: cell for name, cell in zip(names, cells + [""] * len(names), strict=False) if name}
+        written = tuple(zip(map(str.strip, header), cells + [""] * len(names), strict=False))
         fault = None
         if any(cells[len(names) :]):
             fault = f"{len(cells)} cells under {len(names)} headers; put quotes round a value with a comma"
         elif not is_excel and any(re.search(r"\n.*\.\w{3,4}[,;\t|]", cell) for cell in cells):
             fault = "a quotation mark is not closed, so the rows below became part of this one"
-        rows.append(Row(f"{path}, row {number}", named, fault))
+        rows.append(Row(f"{path}, row {number}", named, fault, written))
     return rows
 
 

@@ -9,12 +9,13 @@ from typing import Any
 
 from cogspeech.corpus import values
 from cogspeech.corpus.classes import choose_classes
-from cogspeech.corpus.folder import Entry, Folder, folded
+from cogspeech.corpus.folder import Entry, Folder
 from cogspeech.corpus.probe import Probe, probe_all
 from cogspeech.corpus.records import Audio, Recording, Spans
 from cogspeech.corpus.tables import SYNONYMS, column_name
 from cogspeech.corpus.transcripts import plain_words, read_chat, read_transcript, read_turns
 from cogspeech.corpus.turns import Turn, check_against, participant_spans
+from cogspeech.corpus.values import folded
 from cogspeech.errors import UserError, counted
 from cogspeech.runtime.store import Store
 

@@ -1,9 +1,13 @@
 """What a table's cells mean. Each function raises ValueError with the reason."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
+from pathlib import Path
 
-MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "none", "unknown", "-", "–", "—", "?", "."}
+MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "none", "unknown", "-", "–", "—", "?", ".", "--undefined--"}
+AUDIO_FORMATS = "wav mp3 flac ogg oga opus m4a aac aif aiff sph wma amr caf au 3gp mp4 mov mkv webm avi"
+AUDIO_SUFFIXES = {f".{name}" for name in AUDIO_FORMATS.split()}
 RANGES = {"age": (0, 120), "mmse": (0, 30), "moca": (0, 30)}
 SEXES = {"f": "f", "female": "f", "woman": "f", "m": "m", "male": "m", "man": "m"}
 OTHER_SEXES = {"other", "nonbinary", "non-binary", "diverse", "x"}
@@ -27,6 +31,16 @@ UNSAVED_FORMULA = "#UNSAVED!"  # what the workbook reader gives for one
 SPREADSHEET_ERROR = re.compile(r"#{3,}|#[^\s\d]\S*[!?]|#NV|#N/D|Err:\d{3}")
 MANGLED_NAME = re.compile(r"\d(?:[.,]\d+)?[Ee]\+\d\d|\d{4}-\d\d-\d\d 00:00:00")
 MISSING_CODE = re.compile(r"-[1-9]|-?(?:9+[5-9]|8{2,}|7{2,}|6{3,})|-?9{3,}\.9+")
+
+
+def folded(name: str) -> str:
+    return unicodedata.normalize("NFC", name).strip().casefold()
+
+
+def stem(name: str) -> str:
+    """A table's id or a file's name, as the key that joins them."""
+    name = folded(name)
+    return Path(name).stem.strip() if Path(name).suffix in {*AUDIO_SUFFIXES, ".cha", ".csv"} else name
 
 
 def is_missing(cell: str) -> bool:

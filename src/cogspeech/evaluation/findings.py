@@ -7,18 +7,13 @@ import numpy as np
 from cogspeech.corpus.records import Recording
 from cogspeech.evaluation.intervals import corrected
 from cogspeech.evaluation.metrics import primary_metric
-from cogspeech.evaluation.results import Group, PartResults, Row, is_control
+from cogspeech.evaluation.results import Group, PartResults, Row
 from cogspeech.evaluation.scored import Scored
-from cogspeech.systems.presets import CONTROLS
+from cogspeech.systems.presets import CONFOUNDS, CONTROLS, chance_control, is_control
 
 SMALLEST_GROUP = 5  # speakers; a smaller group's score would be close to a value about one person
 AGE_BANDS = {"under 18": (0, 18), "18 to 59": (18, 60), "60 to 69": (60, 70), "70 to 79": (70, 80), "80 up": (80, 121)}
 GROUP_METRICS = ("accuracy", "balanced_accuracy", "rmse", "mae")
-CONFOUNDS = {
-    "control_duration": "how long people were recorded",
-    "control_demographics": "who was recruited",
-    "control_silence": "the room or the microphone",
-}
 
 
 def _groups(scored: Scored, recordings: Sequence[Recording]) -> dict[str, Scored]:
@@ -35,7 +30,7 @@ def _is_constant(runs: np.ndarray) -> bool:
 
 
 def _sees(control: str) -> str:
-    return f"only {CONTROLS[control].sees}" if control in CONTROLS and CONTROLS[control].inputs else "nothing"
+    return f"only {CONTROLS[control]['sees']}" if control in CONTROLS and CONTROLS[control]["inputs"] else "nothing"
 
 
 def _findings(scored: Scored, rows: Mapping[str, Row], strongest: str | None) -> list[str]:
@@ -58,13 +53,13 @@ def _findings(scored: Scored, rows: Mapping[str, Row], strongest: str | None) ->
             continue
         score = rows[name].scores[primary]
         if outputs == 1:
-            gain = scored.sample.difference(scored.runs[name], scored.runs["control_mean"])
+            gain = scored.sample.difference(scored.runs[name], scored.runs[chance_control(outputs)])
             is_telling = bool(gain and gain.high < 0)
         else:
             is_telling = score.low > 1 / outputs
         if is_telling:
             found.append(
-                f"{name} does better than chance ({score.mean:.2f}) from {CONTROLS[name].sees} alone. "
+                f"{name} does better than chance ({score.mean:.2f}) from {CONTROLS[name]['sees']} alone. "
                 f"Any system's score here may reflect {cause} rather than how people speak."
             )
     if constant := [name for name in systems if rows[name].constant]:

@@ -9,7 +9,7 @@ import numpy as np
 from pydantic import AfterValidator
 
 from cogspeech.evaluation.metrics import LOWER_IS_BETTER, metrics, primary_metric
-from cogspeech.study.params import Section
+from cogspeech.settings import Settings
 
 DRAWS = 2000
 PRIOR_SPEAKERS = 0.5  # right, and as many wrong, in each class: Jeffreys' prior for its recall
@@ -20,7 +20,7 @@ T_EXCESS = (1.96**2 + 1) / 4  # t's 97.5% point over the normal's is about 1 + t
 Rounded = Annotated[float, AfterValidator(lambda value: round(value, 5))]
 
 
-class Score(Section):
+class Score(Settings):
     mean: Rounded  # over seeds
     low: Rounded
     high: Rounded
@@ -28,7 +28,7 @@ class Score(Section):
     vote: Rounded | None  # of the seeds' mean prediction
 
 
-class Difference(Section):
+class Difference(Settings):
     change: Rounded
     low: Rounded
     high: Rounded
@@ -37,7 +37,7 @@ class Difference(Section):
 
 
 @dataclass(frozen=True)
-class Sample:
+class ScoredSet:
     """The scored recordings. A system's `runs` for them are (repeats, seeds, recordings, outputs)."""
 
     truth: np.ndarray

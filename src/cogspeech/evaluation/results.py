@@ -5,26 +5,22 @@ from typing import Any
 from cogspeech import __version__
 from cogspeech.evaluation.intervals import SIGNIFICANT, Difference, Score
 from cogspeech.evaluation.metrics import primary_metric
-from cogspeech.features.files import read_feature, stated
-from cogspeech.runtime.store import digest
+from cogspeech.features.files import header_field, read_feature
+from cogspeech.runtime.files import digest, read_json
+from cogspeech.settings import Settings
 from cogspeech.study import staleness
-from cogspeech.study.folder import Study, read_json
-from cogspeech.study.params import Section
+from cogspeech.study.folder import Study
 
 SYNTHETIC = "The data is synthetic: these scores say nothing about dementia."
 PART_TITLES = {"cv": "Cross-validation on the training speakers", "test": "Test set", "new": "New recordings"}
 
 
-def is_control(name: str) -> bool:
-    return name.startswith("control_")
-
-
-class Group(Section):
+class Group(Settings):
     speakers: int
     scores: dict[str, Score]
 
 
-class Row(Section):
+class Row(Settings):
     scores: dict[str, Score]
     constant: bool
     versus_control: Difference | None = None
@@ -35,7 +31,7 @@ class Row(Section):
         return bool(self.versus_control and self.versus_control.is_better and self.versus_control.p < SIGNIFICANT)
 
 
-class PartResults(Section):
+class PartResults(Settings):
     recordings: int
     speakers: int
     strongest_control: str | None
@@ -43,7 +39,7 @@ class PartResults(Section):
     findings: list[str]
 
 
-class Results(Section):
+class Results(Settings):
     format_version: int = 1
     recipe: str
     target: str
@@ -62,6 +58,10 @@ class Results(Section):
         return primary_metric(len(self.classes) or 1)
 
     @property
+    def caveats(self) -> list[str]:
+        return [SYNTHETIC] if self.synthetic else []
+
+    @property
     def task(self) -> str:
         if len(self.classes) == 2:
             return f"{self.classes[1]} (positive) against {self.classes[0]}"
@@ -72,12 +72,10 @@ def load_results(study: Study) -> Results:
     """Those of the study as it is now. A clone has them without artifacts/; where that is there, it must agree."""
     saved, artifacts, what = read_json(study.metrics / "results.json"), study.artifacts, "the results"
     results = Results.model_validate(saved)
-    code = staleness.of_code(study) if results.versions.get("cogspeech") == __version__ else {}
-    staleness.compare(
-        what, results.made_from, staleness.of_params(study.params) | staleness.of_corpus(artifacts) | code
-    )
+    code = staleness.of_code() if study.runs_own_code and results.versions.get("cogspeech") == __version__ else {}
+    staleness.compare(what, results.made_from, staleness.of_study(study) | code)
     staleness.check_corpus(study, what)
-    if artifacts.scored.exists() and stated(artifacts.scored, "key") != digest(saved):
+    if artifacts.scored.exists() and header_field(artifacts.scored, "key") != digest(saved):
         raise staleness.Stale(what, "metrics/ and artifacts/ come from different runs")
     return results
 

@@ -6,10 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from cogspeech.corpus.records import Corpus, Recording
-from cogspeech.evaluation.intervals import Sample
+from cogspeech.evaluation.intervals import ScoredSet
 from cogspeech.features.feature import Feature
 from cogspeech.features.files import read_feature
-from cogspeech.study.folder import Artifacts
+from cogspeech.study.artifacts import Artifacts
+from cogspeech.systems.presets import shown_name
 from cogspeech.training.fits import fits_of
 from cogspeech.training.plans import Plan
 from cogspeech.training.splits import FULL
@@ -20,16 +21,16 @@ PARTS = ("cv", "test")
 @dataclass(frozen=True)
 class Scored:
     ids: np.ndarray
-    sample: Sample
+    sample: ScoredSet
     runs: dict[str, np.ndarray]  # (repeats, seeds, recordings, outputs) for each system
 
     @classmethod
     def of(cls, recordings: Sequence[Recording], outputs: int, runs: dict[str, np.ndarray]) -> "Scored":
         truth, speakers = np.array([r.target for r in recordings], float), np.array([r.speaker for r in recordings])
-        return cls(np.array([r.id for r in recordings]), Sample(truth, speakers, outputs), runs)
+        return cls(np.array([r.id for r in recordings]), ScoredSet(truth, speakers, outputs), runs)
 
     def select(self, rows: np.ndarray) -> "Scored":
-        sample = Sample(self.sample.truth[rows], self.sample.speakers[rows], self.sample.outputs)
+        sample = ScoredSet(self.sample.truth[rows], self.sample.speakers[rows], self.sample.outputs)
         return Scored(self.ids[rows], sample, {name: runs[:, :, rows] for name, runs in self.runs.items()})
 
     def vote(self, system: str) -> np.ndarray:
@@ -37,19 +38,14 @@ class Scored:
         return self.runs[system].mean((0, 1))
 
 
-def shown_name(system: str, outputs: int) -> str:
-    return "control_mean" if system == "control_majority" and outputs == 1 else system
-
-
 def _runs(plan: Plan, part: str, recordings: Sequence[Recording], outputs: int, artifacts: Artifacts) -> np.ndarray:
-    fits = [fit for fit in fits_of(plan, artifacts) if (fit.part.name == FULL) == (part == "test")]
+    fits = [fit for fit in fits_of(plan, artifacts) if (fit.split.name == FULL) == (part == "test")]
     position = {recording.id: index for index, recording in enumerate(recordings)}
-    runs = np.full((max(fit.part.repeat for fit in fits) + 1, plan.seeds, len(recordings), outputs), np.nan)
+    runs = np.full((max(fit.split.repeat for fit in fits) + 1, plan.seeds, len(recordings), outputs), np.nan)
     for fit in fits:
-        file = read_feature(fit.path())
-        for id, row in zip(file["ids"], file["predictions"], strict=True):
+        for id, row in zip(fit.split.held_out, read_feature(fit.path)["predictions"], strict=True):
             if id in position:
-                runs[fit.part.repeat, fit.seed, position[id]] = row
+                runs[fit.split.repeat, fit.seed, position[id]] = row
     assert np.isfinite(runs).all(), "a scored recording was not predicted"
     return runs
 
@@ -86,7 +82,7 @@ def from_feature(file: Feature) -> dict[str, Scored]:
     return {
         part: Scored(
             file[f"{part}.ids"].astype(str),
-            Sample(file[f"{part}.truth"], file[f"{part}.speakers"].astype(str), outputs),
+            ScoredSet(file[f"{part}.truth"], file[f"{part}.speakers"].astype(str), outputs),
             {name.rpartition(".")[2]: runs for name, runs in file.arrays.items() if name.startswith(f"{part}.runs.")},
         )
         for part in PARTS

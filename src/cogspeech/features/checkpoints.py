@@ -4,14 +4,15 @@ import json
 from functools import lru_cache
 from typing import Any
 
+import numpy as np
 import torch
 from torch import nn
 
 from cogspeech.errors import UserError
 from cogspeech.features.encoders import ImageEncoder, SpectrogramEncoder, TextEncoder
+from cogspeech.features.feature import TOKEN_LIMIT, encoder_param
 from cogspeech.runtime import hub, pretrained
 
-TOKEN_LIMIT = 512
 SCALING_FILE = "preprocessor_config.json"
 
 
@@ -20,12 +21,12 @@ def tokenizer(checkpoint: str) -> Any:
     return pretrained.load("AutoTokenizer", checkpoint, "text.model")
 
 
-def tokenise(checkpoint: str, text: str) -> tuple[list[int], bool]:
+def tokenise(checkpoint: str, text: str) -> tuple[np.ndarray, bool]:
     """The ids, and whether the text was cut to fit."""
     split = tokenizer(checkpoint)
     limit = min(TOKEN_LIMIT, split.model_max_length)
     ids = split(text, truncation=True, max_length=limit).input_ids
-    return ids, len(ids) == limit and len(split(text, verbose=False).input_ids) > limit
+    return np.array(ids), len(ids) == limit and len(split(text, verbose=False).input_ids) > limit
 
 
 def _text_model(checkpoint: str, param: str, config: dict[str, Any]) -> Any:
@@ -56,8 +57,9 @@ def _htsat(checkpoint: str, param: str, config: dict[str, Any]) -> Any:
     return pretrained.load_weights("ClapAudioModelWithProjection", checkpoint, param).audio_model
 
 
-def load_encoder(name: str, checkpoint: str, param: str, device: str) -> nn.Module:
+def load_encoder(name: str, checkpoint: str, device: str, frozen: bool) -> nn.Module:
     """A new instance on every call, for the input `name`: text, image or mel."""
+    param = encoder_param(name, frozen)
     config = hub.config(checkpoint, param)
     kind = config.get("model_type")
     if name == "text":

@@ -8,7 +8,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 from torch.utils.checkpoint import checkpoint
 
-from cogspeech.systems.layers import pad, stack
+from cogspeech.runtime.tensors import pad, stack
 
 FOLDED_SIZE = 256
 FOLDS = 4  # 1024 frames of 64 bands lie as four strips of 256

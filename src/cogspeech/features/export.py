@@ -1,14 +1,17 @@
 """A study's features for Python and the command line, once they are known to be whole and current."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
-from cogspeech.corpus.records import load_audio_table
+from cogspeech.corpus.saved import load_corpus
 from cogspeech.errors import UserError
-from cogspeech.features.extractors import EXTRACTORS, content_of
-from cogspeech.features.feature import Feature, Settings
-from cogspeech.features.files import SUFFIX, feature_path, read_feature, stated
+from cogspeech.features.extractor import Extractor
+from cogspeech.features.extractors import feature_specs, jobs_of
+from cogspeech.features.feature import Feature
+from cogspeech.features.files import SUFFIX, feature_path, header_field, read_feature
 from cogspeech.features.materialise import key_of
+from cogspeech.runtime.code import source_digest
+from cogspeech.settings import suggest
 from cogspeech.study import staleness
 from cogspeech.study.folder import Study
 
@@ -16,59 +19,67 @@ if TYPE_CHECKING:
     import pandas as pd
 
 
-def _is_as_asked(recorded: Settings, asked: Settings) -> bool:
+def _is_as_asked(recorded: dict[str, Any], extractor: Extractor) -> bool:
     """A checkpoint is compared by its name, and by its revision if params.yaml gives one, so none has to be at hand."""
-    if "model" in asked:
-        name, _, pin = asked["model"].partition("@")
-        made_by, _, revision = recorded["model"].rpartition("@")
+    asked = extractor.public()
+    if (key := extractor.checkpoint) and key in recorded:
+        name, _, pin = asked[key].partition("@")
+        made_by, _, revision = recorded[key].rpartition("@")
         is_same = made_by in (name, Path(name).name) and (len(pin) != len(revision) or pin == revision)
-        asked = asked | {"model": recorded["model"] if is_same else None}
+        asked[key] = recorded[key] if is_same else None
     return recorded == asked
 
 
 def checked_paths(name: str, study: Study) -> dict[str, Path]:
     """Each file's key is worked out again from the recording and from what the files say made them."""
+    specs = feature_specs(study.params)
+    name = next((spelt for spelt in specs if spelt.lower() == name.lower()), name)
     folder, what = study.artifacts.features(name), f"the {name} features"
-    if name not in EXTRACTORS or not folder.is_dir():
+    if name not in specs:
+        raise UserError(f'"{name}" is not in `features`{suggest(name, specs)}. Choose one of: {", ".join(specs)}.')
+    if not folder.is_dir():
         raise UserError(f"there is no {folder}. Run `dvc repro` or `dvc pull` first.")
     staleness.check_corpus(study, what)
-    audios = load_audio_table(study.artifacts.corpus)
+    extractor, recordings = specs[name].build(), load_corpus(study.artifacts.corpus).recordings
     if not any(folder.glob(f"*{SUFFIX}")):
-        raise UserError(
-            f"no recording has {name} features. `dvc repro --force extract@{name}` makes them, or says why not."
+        why = extractor.why_not(recordings)
+        raise (
+            UserError(f"no recording has {name} features, since {why}.")
+            if why
+            else staleness.Stale(what, "there are none")
         )
-    paths = {id: feature_path(folder, id) for id in sorted(audios)}
+    paths = {recording.id: feature_path(folder, recording.id) for recording in recordings}
     if lacking := sum(not path.exists() for path in paths.values()):
         raise staleness.Stale(what, f"{lacking} of {len(paths)} recordings have none")
     first = read_feature(next(iter(paths.values())))
     settings, code = first.json("settings"), first.json("code")
-    if not _is_as_asked(settings, getattr(study.params, name).model_dump()):
+    if first.attrs["feature"] != specs[name].extractor or not _is_as_asked(settings, extractor):
         raise staleness.Stale(what, f"params.yaml ({name}) changed after they were made")
-    if any(
-        stated(path, "key") != key_of(name, code, settings, content_of(name, audios[id])) for id, path in paths.items()
-    ):
-        raise staleness.Stale(what, "some were made from other audio, settings or code than the rest")
-    is_recorded = staleness.record_of(study.artifacts.corpus, what) and staleness.of_code(study)
-    if is_recorded and code["source"] != EXTRACTORS[name].code()["source"]:
+    for job in jobs_of(extractor, recordings, study.places):
+        if header_field(paths[job.id], "key") != key_of(
+            specs[name].extractor, code, settings, extractor.checkpoint, job.content
+        ):
+            raise staleness.Stale(what, "some were made from other input, settings or code than there is now")
+    is_comparable = study.runs_own_code and staleness.record_of(study.artifacts.corpus, what)
+    if is_comparable and code["source"] != source_digest(extractor.modules()):
         raise staleness.Stale(what, "the extractor's code changed after they were made")
     return paths
 
 
 def load_features(name: str, study: str | Path | None = None) -> dict[str, Feature]:
-    """One of a study's feature sets (transcript, image, mel or egemaps), by recording id."""
+    """One of a study's features, by recording id."""
     paths = checked_paths(name, Study.here() if study is None else Study(Path(study)))
     return {id: read_feature(path) for id, path in paths.items()}
 
 
 def load_table(name: str, study: str | Path | None = None) -> "pd.DataFrame":
-    """`egemaps` (88 named columns) or `transcript` (`text`), indexed by recording id."""
+    """A feature that is a vector, with its named columns, or a transcript's `text`. Indexed by recording id."""
     import pandas as pd
 
-    if name not in ("egemaps", "transcript"):
-        raise UserError(f'"{name}" is not a table. Choose egemaps or transcript.')
     features = load_features(name, study)
-    index = pd.Index(list(features), name="id")
-    if name == "transcript":
+    index, first = pd.Index(list(features), name="id"), next(iter(features.values()))
+    if "words" in first.arrays:
         return pd.DataFrame({"text": [" ".join(feature["words"]) for feature in features.values()]}, index)
-    columns = next(iter(features.values()))["columns"]
-    return pd.DataFrame([feature["values"] for feature in features.values()], index, columns)
+    if "values" not in first.arrays:
+        raise UserError(f'"{name}" is not a table. Choose a transcript, or a feature that is a vector.')
+    return pd.DataFrame([feature["values"] for feature in features.values()], index, first["columns"])

@@ -1,98 +1,94 @@
-"""The table of extractors, and running one over a corpus."""
+"""The table of extractors, and the features that params.yaml names."""
 
-from collections.abc import Mapping
+from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
-from cogspeech.corpus.records import Audio
+from pydantic import ValidationError
+
+from cogspeech.corpus.records import Recording
 from cogspeech.errors import UserError
-from cogspeech.features.feature import Settings
-from cogspeech.features.materialise import Extractor, Job, Tally, materialise
-from cogspeech.features.source import Source
+from cogspeech.features.extractor import Extractor, Places
+from cogspeech.features.files import feature_path, read_feature
+from cogspeech.features.materialise import Job, Tally, materialise
 from cogspeech.runtime import hub
+from cogspeech.runtime.components import find
 from cogspeech.runtime.store import Store
-from cogspeech.study.params import Params
+from cogspeech.settings import Settings, slips, suggest
+from cogspeech.study.params import Params, unusable
 
-
-def _extractor(name: str, libraries: str, sources: str = "", param: str | None = None) -> Extractor:
-    return Extractor(
-        name,
-        f"features.{name}:compute",
-        ("av", "soxr", "numpy", *libraries.split()),
-        ("corpus/audio.py", "corpus/repairs.py", "features/source.py", f"features/{name}.py", *sources.split()),
-        param,
-    )
-
-
-# Each has a module in this folder, a section in params.yaml and a line in dvc.yaml.
 EXTRACTORS = {
-    "transcript": _extractor(
-        "transcript",
-        "torch transformers silero-vad",
-        "features/asr/*.py corpus/voice.py runtime/kernels.py runtime/pretrained.py",
-        "transcript.model",
-    ),
-    "image": _extractor("image", "librosa scipy pillow", "features/spectrogram.py"),
-    "mel": _extractor("mel", "librosa scipy", "features/spectrogram.py"),
-    "egemaps": _extractor("egemaps", "opensmile"),
+    "transcript": "cogspeech.features.transcript.Transcript",
+    "image": "cogspeech.features.image.Image",
+    "mel": "cogspeech.features.mel.Mel",
+    "egemaps": "cogspeech.features.egemaps.Egemaps",
+    "table": "cogspeech.features.table.Table",
 }
-ENGLISH_MODELS = ("facebook/wav2vec2-base-960h",)
 
 
-def settings_of(name: str, params: Params) -> Settings:
-    settings = getattr(params, name).model_dump()
-    if param := EXTRACTORS[name].param:
-        settings["model"] = hub.resolve(settings["model"], param)
-    return dict(settings)
+class FeatureSpec(Settings):
+    extractor: str
+    settings: dict[str, Any]
+
+    def build(self) -> Extractor:
+        return find(self.extractor, EXTRACTORS, Extractor)(**self.settings)
+
+    def resolved(self, name: str) -> "FeatureSpec":
+        """With its checkpoint pinned to a revision."""
+        key = self.build().checkpoint
+        pinned = {key: hub.resolve(self.settings[key], f"{name}.{key}")} if key else {}
+        return FeatureSpec(extractor=self.extractor, settings=self.settings | pinned)
 
 
-def is_whisper(settings: Settings) -> bool:
-    if settings["model"].startswith(ENGLISH_MODELS):
-        return False  # known without a download
-    return bool(hub.config(settings["model"], "transcript.model").get("model_type") == "whisper")
-
-
-def check_recogniser(settings: Settings) -> None:
-    if settings["model"].startswith(ENGLISH_MODELS):
-        return
-    if hub.config(settings["model"], "transcript.model").get("adapter_attn_dim"):
-        raise UserError(
-            f"{hub.public_name(settings['model'])} has an adapter for each language, as MMS does, and only its default "
-            "one would be used.\nSet transcript.model to Whisper, or to a CTC checkpoint of your language."
+def feature_spec(name: str, params: Params) -> FeatureSpec:
+    """A feature that has the name of one of our extractors needs no section."""
+    section = dict(params.sections.get(name.lower()) or {})
+    extractor = str(section.pop("extractor", name))
+    if extractor == name and name.lower() not in EXTRACTORS:
+        raise unusable(
+            [f'features: "{name}"{suggest(name, EXTRACTORS)} needs a section of that name, with its extractor']
         )
+    try:
+        kind = find(extractor, EXTRACTORS, Extractor)
+        settings = kind(**section).model_dump(mode="json")
+    except ValidationError as error:
+        raise unusable(slips(error, kind.model_fields, name)) from None
+    except UserError as error:
+        raise unusable([f"{name}.extractor: {error}"]) from None
+    return FeatureSpec(extractor=extractor.lower() if extractor.lower() in EXTRACTORS else extractor, settings=settings)
 
 
-def unrecognised_languages(settings: Settings, audios: Mapping[str, Audio]) -> list[str]:
-    """The corpus's languages that the recogniser would turn into garbage."""
-    known = "en" if settings["model"].startswith(ENGLISH_MODELS) else settings["language"]
-    others = sorted({audio.language for audio in audios.values()} - {known})
-    if others and is_whisper(settings):
-        multilingual = hub.config(settings["model"], "transcript.model")["vocab_size"] >= 51_865
-        return [] if multilingual else others
-    return others
+def feature_specs(params: Params) -> dict[str, FeatureSpec]:
+    """The chosen features. The sections of the others are checked too, so that no misspelt key passes."""
+    chosen = {name.lower() for name in params.features}
+    for name, section in params.sections.items():
+        is_feature = name in chosen or name in EXTRACTORS or (isinstance(section, dict) and "extractor" in section)
+        if not is_feature:
+            raise unusable([f"{name}: unknown key{suggest(name, [*Params.model_fields, *chosen])}"])
+        if not isinstance(section, dict | None):
+            raise unusable([f"{name}: should hold `key: value` pairs, or {{}} for none"])
+        feature_spec(name, params)
+    return {name: feature_spec(name, params) for name in params.features}
 
 
-def content_of(name: str, audio: Audio) -> list[object]:
-    """What identifies the sound in a feature's key."""
-    content: list[object] = [audio.sha256, audio.channel, audio.spans, audio.language if name == "transcript" else None]
-    return [*content, audio.repairs] if audio.repairs else content
+def jobs_of(extractor: Extractor, recordings: Sequence[Recording], places: Places) -> list[Job]:
+    return [Job(r.id, r.audio.sha256, *extractor.source(r, places), r.audio.duration_s) for r in recordings]
+
+
+def check_columns(name: str, folder: Path, ids: Sequence[str]) -> None:
+    columns = {id: read_feature(feature_path(folder, id))["columns"].tolist() for id in ids}
+    if odd := [id for id in ids if columns[id] != columns[ids[0]]]:
+        raise UserError(f"{name}: {odd[0]} has other columns than {ids[0]}. Give the same for all, with NaN for a gap.")
 
 
 def extract(
-    name: str, settings: Settings, audios: Mapping[str, Audio], corpus_root: Path, folder: Path, store: Store
+    name: str, spec: FeatureSpec, recordings: Sequence[Recording], places: Places, folder: Path, store: Store
 ) -> Tally:
-    if name == "transcript":
-        check_recogniser(settings)
-    if name == "transcript" and (languages := unrecognised_languages(settings, audios)):
-        print(f"transcript: none made, since the recogniser does not know {', '.join(languages)}")
-        audios = {}
-    jobs = [
-        Job(
-            id,
-            audio.sha256,
-            content=content_of(name, audio),
-            source=Source((corpus_root / audio.path).absolute(), audio),
-            cost=audio.duration_s,
-        )
-        for id, audio in audios.items()
-    ]
-    return materialise(folder, EXTRACTORS[name], settings, jobs, store)
+    extractor = spec.build()
+    if why := extractor.why_not(recordings):
+        print(f"{name}: none made, since {why}")
+        recordings = []
+    tally = materialise(name, spec.extractor, extractor, jobs_of(extractor, recordings, places), folder, store)
+    if extractor.gives == "vector" and tally.computed:
+        check_columns(name, folder, [recording.id for recording in recordings])
+    return tally

@@ -1,13 +1,21 @@
 """What an extractor is given, and what it returns."""
 
 import json
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     import numpy as np
 
-Settings = dict[str, Any]  # its "model", if any, is a resolved checkpoint
+TOKEN_LIMIT = 512
+
+
+def encoder_param(kind: str, frozen: bool) -> str:
+    """The param that names the encoder of text, of an image or of mel frames."""
+    return {"text": "text.model", "image": "encoders.image"}.get(
+        kind, f"encoders.acoustic_{'quick' if frozen else 'paper'}"
+    )
 
 
 @dataclass(frozen=True)
@@ -29,3 +37,16 @@ class Feature:
     def json(self, name: str) -> Any:
         """An attribute that was written as a dictionary."""
         return json.loads(self.attrs[name])
+
+
+def as_feature(computed: Any) -> Feature:
+    """Named numbers or a vector become `values` and `columns`."""
+    import numpy as np
+
+    if isinstance(computed, Feature):
+        return computed
+    values = np.array(list(computed.values()) if isinstance(computed, Mapping) else computed, float)
+    if values.ndim != 1 or not len(values):
+        raise ValueError(f"compute must return a dict of numbers or one vector, and gave the shape {values.shape}")
+    columns = list(computed) if isinstance(computed, Mapping) else range(len(values))
+    return Feature({"values": values, "columns": np.array(list(map(str, columns)))})

@@ -8,6 +8,8 @@ from typing import Literal
 
 from cogspeech.errors import UserError
 from cogspeech.features.feature import Feature
+from cogspeech.runtime.files import write_atomically
+from cogspeech.runtime.store import Store
 
 FORMAT_VERSION = 1
 HEADER_BYTES = 512  # HDF5's smallest user block, which every HDF5 reader skips
@@ -48,11 +50,23 @@ def intact(path: Path, key: str | None = None) -> bytes | None:
     return content if content[:HEADER_BYTES] == _header(key, content[HEADER_BYTES:]) else None
 
 
+def settle(path: Path, entry: Path, key: str, store: Store) -> bool:
+    """Put a file in both the study and the store, if either has it."""
+    if content := intact(path, key):
+        if not intact(entry, key):  # it came from `dvc pull`, or the entry is damaged
+            store.write(entry, content)
+    elif content := intact(entry, key):
+        write_atomically(path, content)
+    else:
+        path.unlink(missing_ok=True)
+    return content is not None
+
+
 def _unusable(path: Path) -> UserError:
     return UserError(f"{path} is missing, damaged or from a later cogspeech. Run `dvc repro` or `dvc pull`.")
 
 
-def stated(path: Path, name: Literal["key", "sha256"]) -> str:
+def header_field(path: Path, name: Literal["key", "sha256"]) -> str:
     """What the header says, without reading the rest."""
     try:
         with path.open("rb") as file:
@@ -62,7 +76,7 @@ def stated(path: Path, name: Literal["key", "sha256"]) -> str:
 
 
 def checksum(path: Path) -> str:
-    return stated(path, "sha256")
+    return header_field(path, "sha256")
 
 
 def read_feature(path: Path) -> Feature:

@@ -1,42 +1,62 @@
-"""One recording through a frozen encoder: the work of the `embed` stages."""
+"""Frozen pretrained encoders, as extractors whose input is a text or another feature."""
 
 from functools import lru_cache
-from pathlib import Path
+from typing import TYPE_CHECKING, Any, ClassVar
 
-import numpy as np
-import torch
-from torch import nn
-
-from cogspeech.features.checkpoints import load_encoder, tokenise
-from cogspeech.features.feature import Feature, Machine, Settings
+from cogspeech.features.extractor import Extractor
+from cogspeech.features.feature import Feature
 from cogspeech.features.files import read_feature
-from cogspeech.features.sound import chunks
-from cogspeech.runtime import kernels
-from cogspeech.runtime.hardware import torch_threads
-from cogspeech.systems.specs import ENCODER_PARAMS
+from cogspeech.features.source import Given
+
+if TYPE_CHECKING:
+    import numpy as np
 
 
 @lru_cache(maxsize=1)
-def _encoder(name: str, checkpoint: str, device: str, image_size: int | None) -> nn.Module:
+def _encoder(kind: str, checkpoint: str, device: str, image_size: int | None) -> Any:
     """`image_size` only keys the cache: a Swin that has seen one size is changed for any other."""
-    encoder = load_encoder(name, checkpoint, ENCODER_PARAMS[name].format(recipe="quick"), device)
-    return kernels.place(encoder, device, frozen=True)
+    from cogspeech.features.checkpoints import load_encoder
+    from cogspeech.runtime import kernels
+
+    return kernels.place(load_encoder(kind, checkpoint, device, frozen=True), device, frozen=True)
 
 
-def _embed(name: str, values: np.ndarray, settings: Settings, machine: Machine) -> dict[str, np.ndarray]:
-    encoder = _encoder(name, settings["model"], machine.device, values.shape[-1] if name == "image" else None)
-    with torch_threads(1), torch.no_grad():
-        return {"embedding": encoder([torch.from_numpy(values).to(machine.device)])[0].cpu().numpy()}
+class Embedding(Extractor):
+    gives: ClassVar = "embedding"
+    checkpoint: ClassVar = "model"
+
+    model: str
+
+    def _embed(self, kind: str, values: "np.ndarray", device: str) -> dict[str, "np.ndarray"]:
+        import torch
+
+        from cogspeech.runtime.hardware import torch_threads
+
+        encoder = _encoder(kind, self.model, device, values.shape[-1] if kind == "image" else None)
+        with torch_threads(1), torch.no_grad():
+            return {"embedding": encoder([torch.from_numpy(values).to(device)])[0].cpu().numpy()}
 
 
-def text(words: str, settings: Settings, machine: Machine) -> Feature:
-    ids, was_cut = tokenise(settings["model"], words)
-    return Feature(_embed("text", np.array(ids), settings, machine), {"axes": "token, width", "cut": was_cut})
+class TextEmbedding(Embedding):
+    def compute(self, source: Given) -> Feature:
+        from cogspeech.features.checkpoints import tokenise
+
+        ids, was_cut = tokenise(self.model, source.value)
+        return Feature(self._embed("text", ids, source.machine.device), {"axes": "token, width", "cut": was_cut})
 
 
-def image(path: Path, settings: Settings, machine: Machine) -> Feature:
-    return Feature(_embed("image", read_feature(path)["image"], settings, machine), {"axes": "patch, width"})
+class ImageEmbedding(Embedding):
+    def compute(self, source: Given) -> Feature:
+        image = read_feature(source.value)["image"]
+        return Feature(self._embed("image", image, source.machine.device), {"axes": "patch, width"})
 
 
-def mel(path: Path, settings: Settings, machine: Machine) -> Feature:
-    return Feature(_embed("mel", chunks(read_feature(path)["mel"]), settings, machine), {"axes": "chunk, width"})
+class MelEmbedding(Embedding):
+    def compute(self, source: Given) -> Feature:
+        from cogspeech.features.chunks import chunks
+
+        mel = chunks(read_feature(source.value)["mel"])
+        return Feature(self._embed("mel", mel, source.machine.device), {"axes": "chunk, width"})
+
+
+EMBEDDINGS = {"text": TextEmbedding, "image": ImageEmbedding, "mel": MelEmbedding}

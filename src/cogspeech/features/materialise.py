@@ -1,30 +1,21 @@
 """Fill a folder with one file a recording: keep it, else take it from the store, else compute it."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from importlib import import_module
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from cogspeech.corpus.folder import folded
+from cogspeech.corpus.values import folded
 from cogspeech.errors import UserError, counted, listing
-from cogspeech.features.feature import Feature, Machine, Settings
-from cogspeech.features.files import FORMAT_VERSION, encode, feature_path, intact
+from cogspeech.features.extractor import Extractor
+from cogspeech.features.feature import Feature, Machine, as_feature
+from cogspeech.features.files import FORMAT_VERSION, encode, feature_path, intact, settle
 from cogspeech.runtime import hardware, hub
+from cogspeech.runtime.code import code_of
+from cogspeech.runtime.components import told_by_line
+from cogspeech.runtime.files import digest, remove_all_but
 from cogspeech.runtime.parallel import OTHER_CODE, cores, on_cluster, run_all
-from cogspeech.runtime.store import Store, digest, library_version, remove_all_but, source_digest, write_atomically
-
-
-@dataclass(frozen=True)
-class Extractor:
-    name: str
-    function: str  # "module:name", called as function(job.source, settings, machine)
-    libraries: tuple[str, ...]
-    sources: tuple[str, ...]
-    param: str | None = None  # the one that names its model
-
-    def code(self) -> dict[str, str]:
-        return {"source": source_digest(self.sources)} | {name: library_version(name) for name in self.libraries}
+from cogspeech.runtime.store import Store
 
 
 @dataclass(frozen=True)
@@ -55,51 +46,56 @@ class JobsFailed(UserError):
             *listing(
                 f"{name}: {len(faults)} of {counted(total, 'recording')} failed; the others are kept",
                 (f"{id}: {fault}" for id, fault in faults.items()),
-                f"All fail alike, so check the {name} settings in params.yaml."
+                f"All fail alike, so check the settings of {name} in params.yaml, and its code if it is yours."
                 if len(faults) == total > 1 and len(set(faults.values())) == 1
                 else "Fix them, or list their ids under corpus.exclude in params.yaml.",
             ).args
         )
 
 
-def _entry(store: Store, extractor: Extractor, job: Job, key: str) -> Path:
-    return feature_path(store.folder(job.audio_sha256), f"{extractor.name}-{key}")
+def _entry(store: Store, kind: str, job: Job, key: str) -> Path:
+    return feature_path(store.folder(job.audio_sha256), f"{kind}-{key}")
+
+
+def recorded_settings(extractor: Extractor) -> dict[str, Any]:
+    settings = extractor.public()
+    return {name: hub.public_name(value) if name == extractor.checkpoint else value for name, value in settings.items()}
+
+
+def key_of(
+    kind: str, code: Mapping[str, str], settings: Mapping[str, Any], checkpoint: str | None, content: Any
+) -> str:
+    keyed = {name: hub.revision(value) if name == checkpoint else value for name, value in settings.items()}
+    return digest([FORMAT_VERSION, kind, code, keyed, content])
 
 
 def _compute(
-    extractor: Extractor, code: dict[str, str], settings: Settings, job: Job, key: str, store: Store, threads: int
+    kind: str, extractor: Extractor, code: dict[str, str], job: Job, key: str, store: Store, threads: int
 ) -> str | None:
     """In a worker. Returns what went wrong with this recording, if anything did."""
     import numpy as np
     from threadpoolctl import threadpool_limits
 
-    if extractor.code() != code:
+    if code_of(extractor.modules()) != code:
         raise UserError(OTHER_CODE)
-    entry = _entry(store, extractor, job, key)
+    entry = _entry(store, kind, job, key)
     if intact(entry, key):  # a colleague got there meanwhile
         return None
-    module, _, name = extractor.function.partition(":")
-    function = getattr(import_module(f"cogspeech.{module}"), name)
-    machine = Machine(hardware.devices()[0] if extractor.param else "cpu", threads)
+    machine = Machine(hardware.devices()[0] if extractor.checkpoint else "cpu", threads)
     try:
         with threadpool_limits(1):  # the thread count would change the last bits
-            feature = function(job.source, settings, machine)
+            feature = as_feature(extractor.compute(replace(job.source, machine=machine)))
     except UserError:
         raise
     except Exception as error:  # whatever one recording does to a library must not cost the others' work
-        return str(error).strip().partition("\n")[0] or type(error).__name__
-    if not all(np.isfinite(array).all() for array in feature.arrays.values() if array.dtype.kind == "f"):
+        return (told_by_line(error) or str(error)).strip().partition("\n")[0] or type(error).__name__
+    is_wrong = np.isinf if extractor.gives == "vector" and extractor.may_lack else lambda array: ~np.isfinite(array)
+    if any(is_wrong(array).any() for array in feature.arrays.values() if array.dtype.kind == "f"):
         return "the values are not finite; the recording may be too short"
-    public = {name: hub.public_name(value) if name == "model" else value for name, value in settings.items()}
-    attrs = feature.attrs | {"feature": extractor.name, "settings": public, "code": code, "device": machine.device}
+    attrs = {"feature": kind, "settings": recorded_settings(extractor), "code": code, "device": machine.device}
     if not intact(entry, key):  # the first writer wins
-        store.write(entry, encode(Feature(feature.arrays, attrs), key))
+        store.write(entry, encode(Feature(feature.arrays, feature.attrs | attrs), key))
     return None
-
-
-def key_of(name: str, code: dict[str, str], settings: Settings, content: object) -> str:
-    keyed = {key: hub.revision(value) if key == "model" else value for key, value in settings.items()}
-    return digest([FORMAT_VERSION, name, code, keyed, content])
 
 
 def _respell(folder: Path, jobs: Sequence[Job]) -> None:
@@ -111,38 +107,30 @@ def _respell(folder: Path, jobs: Sequence[Job]) -> None:
             (folder / name).rename(wanted.pop(folded(name)))
 
 
-def materialise(folder: Path, extractor: Extractor, settings: Settings, jobs: Sequence[Job], store: Store) -> Tally:
-    code = extractor.code()
-    keys = {job.id: key_of(extractor.name, code, settings, job.content) for job in jobs}
+def materialise(name: str, kind: str, extractor: Extractor, jobs: Sequence[Job], folder: Path, store: Store) -> Tally:
+    """`name` is only for messages. `kind` is the extractor's own name."""
+    code, settings = code_of(extractor.modules()), extractor.public()
+    keys = {job.id: key_of(kind, code, settings, extractor.checkpoint, job.content) for job in jobs}
     folder.mkdir(parents=True, exist_ok=True)
 
-    def settle(job: Job) -> bool:
-        """Put the file in both the folder and the store, if either has it."""
-        path, entry = feature_path(folder, job.id), _entry(store, extractor, job, keys[job.id])
-        if content := intact(path, keys[job.id]):
-            if not intact(entry, keys[job.id]):  # it came from `dvc pull`, or the entry is damaged
-                store.write(entry, content)
-        elif content := intact(entry, keys[job.id]):
-            write_atomically(path, content)
-        else:
-            path.unlink(missing_ok=True)
-        return content is not None
+    def is_settled(job: Job) -> bool:
+        return settle(feature_path(folder, job.id), _entry(store, kind, job, keys[job.id]), keys[job.id], store)
 
     _respell(folder, jobs)
-    todo = [job for job in jobs if not settle(job)]
+    todo = [job for job in jobs if not is_settled(job)]
     workers = cores()
-    if todo and extractor.param:
-        hub.folder(settings["model"], extractor.param)  # one download, not one in each worker
+    if todo and (setting := extractor.checkpoint):
+        hub.folder(settings[setting], f"{name}.{setting}")  # one download, not one in each worker
         workers = workers if hardware.devices() == ["cpu"] else 1
     threads = 1 if on_cluster() else max(1, cores() // max(1, len(todo)))
-    tasks = [(extractor, code, settings, job, keys[job.id], store, threads) for job in todo]
-    outcomes = run_all(extractor.name, _compute, tasks, [job.cost for job in todo], workers)
+    tasks = [(kind, extractor, code, job, keys[job.id], store, threads) for job in todo]
+    outcomes = run_all(name, _compute, tasks, [job.cost for job in todo], workers)
     faults = {
         job.id: fault or "its file is not in the store; do the workers share this file system?"
         for job, fault in zip(todo, outcomes, strict=True)
-        if not settle(job)
+        if not is_settled(job)
     }
     remove_all_but(folder, (feature_path(folder, job.id) for job in jobs))
     if faults:
-        raise JobsFailed(extractor.name, faults, len(jobs))
-    return Tally(extractor.name, len(todo), len(jobs) - len(todo))
+        raise JobsFailed(name, faults, len(jobs))
+    return Tally(name, len(todo), len(jobs) - len(todo))

@@ -1,17 +1,74 @@
 """Words with their times and, from a CTC model, the symbol of every frame."""
 
-import torch
+from collections.abc import Sequence
+from typing import Any, ClassVar, Self
 
-from cogspeech.features.asr import SAMPLE_RATE, ctc, whisper
-from cogspeech.features.extractors import is_whisper
-from cogspeech.features.feature import Feature, Machine, Settings
+from pydantic import Field, model_validator
+
+from cogspeech.corpus.records import Recording
+from cogspeech.errors import UserError
+from cogspeech.features.extractor import Extractor, Places
+from cogspeech.features.feature import Feature
 from cogspeech.features.source import Source
-from cogspeech.runtime.hardware import torch_threads
+from cogspeech.runtime import hub
+from cogspeech.settings import Word
+
+WAV2VEC2 = "facebook/wav2vec2-base-960h"
+MULTILINGUAL_WHISPER_TOKENS = 51_865
 
 
-def compute(source: Source, settings: Settings, machine: Machine) -> Feature:
-    samples, _ = source.decode(SAMPLE_RATE)
-    with torch_threads(1), torch.no_grad():
-        if is_whisper(settings):
-            return whisper.transcribe(samples, settings["model"], source.audio.language, machine.device)
-        return ctc.transcribe(samples, settings, machine)
+class Transcript(Extractor):
+    gives: ClassVar = "transcript"
+    checkpoint: ClassVar = "model"
+
+    model: str = f"{WAV2VEC2}@22aad52d435eb6dbaf354bdad9b0da84ce7d6156"
+    language: Word = "en"
+    window_s: float = Field(20.0, ge=2, le=120)
+    overlap_s: float = Field(1.5, ge=0.2)
+
+    @model_validator(mode="after")
+    def _overlap_fits(self) -> Self:
+        if 2 * self.overlap_s > self.window_s:
+            raise ValueError("overlap_s must be at most half of window_s")
+        return self
+
+    @property
+    def _config(self) -> dict[str, Any]:
+        """The default's is known without a download."""
+        return {} if self.model.startswith(WAV2VEC2) else hub.config(self.model, "transcript.model")
+
+    @property
+    def is_whisper(self) -> bool:
+        return self._config.get("model_type") == "whisper"
+
+    def check(self, target: str, places: Places) -> None:
+        if self._config.get("adapter_attn_dim"):
+            raise UserError(
+                f"{hub.public_name(self.model)} has an adapter for each language, as MMS does, and only its default "
+                "one would be used. Choose Whisper, or a CTC checkpoint of your language"
+            )
+
+    def why_not(self, recordings: Sequence[Recording]) -> str | None:
+        known = "en" if self.model.startswith(WAV2VEC2) else self.language
+        others = sorted({recording.audio.language for recording in recordings} - {known})
+        if not others or (self.is_whisper and self._config["vocab_size"] >= MULTILINGUAL_WHISPER_TOKENS):
+            return None
+        which = (
+            f'the language "{others[0]}"' if len(recordings) == 1 else f"the corpus's language ({', '.join(others)})"
+        )
+        return (
+            f"the recogniser does not know {which}; set transcript.model to one that does, "
+            "such as openai/whisper-base, and text.model to a multilingual encoder"
+        )
+
+    def compute(self, source: Source) -> Feature:
+        import torch
+
+        from cogspeech.features.asr import SAMPLE_RATE, ctc, whisper
+        from cogspeech.runtime.hardware import torch_threads
+
+        samples, _ = source.decode(SAMPLE_RATE)
+        with torch_threads(1), torch.no_grad():
+            if self.is_whisper:
+                return whisper.transcribe(samples, self.model, source.audio.language, source.machine.device)
+            return ctc.transcribe(samples, self.model, self.window_s, self.overlap_s, source.machine)

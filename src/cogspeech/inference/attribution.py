@@ -14,8 +14,9 @@ from torch.nn import functional
 from cogspeech.features.checkpoints import tokenizer
 from cogspeech.inference.system import SavedSystem
 from cogspeech.runtime import kernels
-from cogspeech.systems.layers import Standardise
-from cogspeech.training.neural import load_encoders
+from cogspeech.systems.head import VECTOR
+from cogspeech.systems.layers import Demographics
+from cogspeech.systems.network import load_encoders
 
 STEPS = 3  # Gauss-Legendre points in each stretch of the path
 FIRST_CUTS = (0, 1 / 64, 1 / 8, 1 / 2, 1)  # layer norms make the output change fastest near the baseline
@@ -69,17 +70,17 @@ def integrate(
     return sums, outputs[0], outputs[1]
 
 
-def _training_mean(system: SavedSystem, width: int) -> Tensor:
-    """Of eGeMAPS or of age and sex: no other standardised input is as narrow."""
-    layers = (system.base or system).networks[0].head.modules()
-    return next(layer.mean for layer in layers if isinstance(layer, Standardise) and len(layer.mean) == width)
+def _training_mean(system: SavedSystem, slot: str) -> Tensor:
+    head = (system.base or system).fits[0].network.head
+    holder = head.branches[slot] if slot == VECTOR else next(m for m in head.modules() if isinstance(m, Demographics))
+    return holder.standardise.mean
 
 
 def _ends(system: SavedSystem, name: str, value: Tensor, text_encoder: Any) -> tuple[Tensor, Tensor]:
     """The baseline and the input, as floats."""
     if name == "text":  # every word hidden, between the same first and last token
         hidden = value.clone()
-        split = tokenizer(system.card.spec.encoders["text"])
+        split = tokenizer(next(each.encoder for each in system.card.spec.inputs if each.slot == name))
         hidden[1:-1] = split.pad_token_id if split.mask_token_id is None else split.mask_token_id
         return text_encoder.embed(hidden), text_encoder.embed(value)
     if name == "chars":  # the commonest symbol, the blank, throughout
@@ -89,14 +90,15 @@ def _ends(system: SavedSystem, name: str, value: Tensor, text_encoder: Any) -> t
         return value.mean((1, 2), keepdim=True).expand_as(value), value
     if name == "mel":
         return value.mean().expand_as(value), value
-    mean = _training_mean(system, len(value))
-    return mean, torch.where(value.isnan(), mean, value)
+    mean = _training_mean(system, name)
+    return mean, torch.where(value.isnan(), mean, value.float())
 
 
 def attribute(system: SavedSystem, values: Mapping[str, np.ndarray], towards: int) -> Attribution:
     """The output is the kept seeds' mean log-odds of a class, or their mean number."""
     spec, device = system.card.spec, system.device
-    frozen = load_encoders(spec, device) if spec.recipe == "quick" else {}
+    checkpoints = {each.slot: each.encoder or "" for each in spec.inputs if each.frozen and each.slot != VECTOR}
+    frozen, networks = load_encoders(checkpoints, device, frozen=True), [fit.network for fit in system.fits]
     for encoder in frozen.values():
         kernels.place(encoder, device).requires_grad_(False)
     names = list(values)
@@ -106,8 +108,8 @@ def attribute(system: SavedSystem, values: Mapping[str, np.ndarray], towards: in
             batch = {n: list(frozen[n](list(x)) if n in frozen else x) for n, x in zip(names, inputs, strict=True)}
             outputs = []
             for seed in seeds:
-                network = system.networks[seed]
-                rows = {"rows": system.base.networks[seed].chunk_features(batch)} if system.base else {}
+                network = networks[seed]
+                rows = {"rows": system.base.fits[seed].network.chunk_features(batch)} if system.base else {}
                 raw = network({**batch, **rows})
                 outputs.append(_log_odds(raw, towards) if spec.classes else network.finish(raw)[:, 0])
             return torch.stack(outputs).mean(0)
@@ -115,11 +117,11 @@ def attribute(system: SavedSystem, values: Mapping[str, np.ndarray], towards: in
         return forward
 
     # Fine-tuned seeds have word embeddings of their own, so each needs its own path.
-    count = len(system.networks)
-    groups = [range(count)] if frozen else [range(seed, seed + 1) for seed in range(count)]
+    count = len(networks)
+    groups = [range(seed, seed + 1) for seed in range(count)] if spec.task().encoders else [range(count)]
     found = []
     for seeds in groups:
-        encoders = frozen or dict(system.networks[seeds[0]].encoders.items())
+        encoders = frozen or dict(networks[seeds[0]].encoders.items())
         ends = [_ends(system, n, torch.from_numpy(values[n]).to(device), encoders.get("text")) for n in names]
         found.append(integrate(of_seeds(seeds), [low for low, _ in ends], [high for _, high in ends]))
     parts, starts, finishes = zip(*found, strict=True)

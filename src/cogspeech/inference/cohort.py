@@ -1,19 +1,19 @@
 """Files, folders and manifests become the recordings that a saved model can be given."""
 
+import itertools
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from cogspeech.corpus import validate, values
 from cogspeech.corpus.classes import stage_of
-from cogspeech.corpus.folder import AUDIO_SUFFIXES, Entry, Folder, audio_entry, plain
+from cogspeech.corpus.folder import Entry, Folder, audio_entry, plain
 from cogspeech.corpus.layouts import LAYOUTS, manifest, recognise
 from cogspeech.corpus.records import Recording
+from cogspeech.corpus.values import AUDIO_SUFFIXES
 from cogspeech.errors import UserError
-from cogspeech.features.extractors import unrecognised_languages
 from cogspeech.runtime.store import Store
-from cogspeech.study.folder import default_params
-from cogspeech.study.params import CorpusParams
+from cogspeech.study.params import CorpusParams, Params
 from cogspeech.training.saved import ModelCard
 
 MANIFEST_SUFFIXES = (".csv", ".tsv", ".xlsx")
@@ -80,8 +80,7 @@ def _lacks(recording: Recording, cards: Sequence[ModelCard]) -> Iterator[str]:
                 yield f"{spec.system} needs the speaker's {column}: give --{column}, or a manifest with that column"
         if spec.text and spec.text.source == "manual" and recording.transcript is None:
             yield f"{spec.system} needs a manual transcript: give --transcript, or a manifest with that column"
-        if "transcript" in spec.features and unrecognised_languages(spec.features["transcript"], {"": recording.audio}):
-            yield f'the recogniser of {spec.system} does not know the language "{recording.audio.language}"'
+        yield from filter(None, (feature.build().why_not([recording]) for feature in spec.features.values()))
 
 
 def _with_class(recording: Recording, card: ModelCard) -> Recording:
@@ -102,9 +101,7 @@ def with_given(known: Recording, given: Mapping[str, str], cards: Sequence[Model
     entry.segmentation = Path(given["segmentation"]) if "segmentation" in given else None
     keeps_spans = bool(cards[0].audio["participant_only"] and known.audio.spans and not entry.segmentation)
     changes = cards[0].audio | ({"participant_only": False} if keeps_spans else {})
-    (recording,), _ = validate.to_recordings(
-        [entry], Folder(Path(), default_params().corpus.model_copy(update=changes)), store
-    )
+    (recording,), _ = validate.to_recordings([entry], Folder(Path(), Params().corpus.model_copy(update=changes)), store)
     audio = known.audio if keeps_spans else recording.audio
     recording = replace(recording, audio=replace(audio, path=known.audio.path, language=recording.audio.language))
     faults = entry.faults or [f"{known.id}: {lack}" for lack in _lacks(recording, cards)]
@@ -134,11 +131,8 @@ def gather(
         for entry, recording in zip(found, recordings, strict=True):
             entry.faults = entry.faults or [f"{entry.origin}: {lack}" for lack in _lacks(recording, cards)]
             if entry.audio and not entry.faults:
-                id = next(
-                    name
-                    for n in range(len(taken) + 1)
-                    if (name := recording.id + f"~{n + 1}" * bool(n)).casefold() not in taken
-                )
+                names = (f"{recording.id}~{n}" if n > 1 else recording.id for n in itertools.count(1))
+                id = next(name for name in names if name.casefold() not in taken)
                 taken.add(id.casefold())
                 audio = replace(recording.audio, path=str(entry.audio.absolute()))
                 cohort.recordings.append(_with_class(replace(recording, id=id, audio=audio), card))

@@ -1,7 +1,7 @@
 """`cogspeech explain`: what moved one system's output for one recording, as a page."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -9,20 +9,22 @@ from typing import Any
 import numpy as np
 from matplotlib.figure import Figure
 
-from cogspeech.corpus.records import Recording, load_corpus
+from cogspeech.corpus.records import Recording
+from cogspeech.corpus.saved import load_corpus
 from cogspeech.errors import UserError
 from cogspeech.evaluation.results import SYNTHETIC
-from cogspeech.features.files import feature_path, read_feature
-from cogspeech.features.sound import CHUNK_STEP
-from cogspeech.features.text import MEASURES
+from cogspeech.features.chunks import CHUNK_STEP
+from cogspeech.inference import shapley
 from cogspeech.inference.cohort import Cohort, with_given
 from cogspeech.inference.model import Model, as_cells, not_predicted
-from cogspeech.inference.system import SavedSystem
-from cogspeech.inference.workspace import Workspace, workspace
+from cogspeech.inference.workspace import Workspace
 from cogspeech.reporting import pages
+from cogspeech.runtime.components import lab_faults
 from cogspeech.runtime.parallel import progress
 from cogspeech.study.staleness import Stale, check_corpus
-from cogspeech.training.inputs import text_of
+from cogspeech.systems.head import VECTOR
+from cogspeech.systems.specs import Input
+from cogspeech.training.inputs import columns_of, stored, text_of
 
 TITLES = {
     "text": "words",
@@ -32,6 +34,7 @@ TITLES = {
     "egemaps": "eGeMAPS",
     "measures": "readable measures",
     "demographics": "age and sex",
+    "sex": "sex (1 is female)",
 }
 FEATURES_SHOWN = 12
 TIME_BINS = 100
@@ -50,15 +53,6 @@ class Explanation:
     over_time: dict[str, tuple[np.ndarray | None, np.ndarray, float]]  # picture, attribution, seconds covered
 
 
-def _linear(system: SavedSystem, row: np.ndarray, towards: int) -> tuple[np.ndarray, float, float]:
-    """For a linear output, integrated gradients are exactly coefficient times distance from the mean."""
-    model = system.linear
-    contrast = np.eye(len(model.bias))[towards]
-    contrast = contrast - (1 - contrast) / max(1, len(contrast) - 1)  # against the other classes' mean
-    parts = contrast @ model.weight * model.standardise(row)
-    return parts, contrast @ model.bias, contrast @ model.bias + parts.sum()
-
-
 def _by_word(text: str, checkpoint: str, tokens: np.ndarray) -> list[tuple[str, float]]:
     from cogspeech.features.checkpoints import tokenizer
 
@@ -70,23 +64,28 @@ def _by_word(text: str, checkpoint: str, tokens: np.ndarray) -> list[tuple[str, 
 
 
 def _over_time(
-    values: dict[str, np.ndarray], parts: dict[str, np.ndarray], recording: Recording, space: Workspace
+    values: dict[str, np.ndarray],
+    parts: dict[str, np.ndarray],
+    inputs: Mapping[str, Input],
+    recording: Recording,
+    space: Workspace,
 ) -> dict[str, tuple[np.ndarray | None, np.ndarray, float]]:
-    def stored(name: str) -> Any:
-        return read_feature(feature_path(space.artifacts.features(name), recording.id))
-
     found: dict[str, tuple[np.ndarray | None, np.ndarray, float]] = {}
     if "image" in parts:
         found["image"] = values["image"][0], parts["image"].sum((0, 1)), recording.audio.duration_s
     if "mel" in parts:
-        mel = stored("mel")
+        mel = stored(inputs["mel"], recording, space.artifacts)
         frames = np.zeros(len(mel["mel"]))
         for index, chunk in enumerate(parts["mel"].sum(2)):  # a short chunk repeats its frames
             start = index * CHUNK_STEP
             np.add.at(frames, start + np.arange(len(chunk)) % min(len(chunk), len(frames) - start), chunk)
         found["mel"] = mel["mel"].T, frames, recording.audio.duration_s
     if "chars" in parts:
-        found["chars"] = None, parts["chars"].sum(1), len(parts["chars"]) * stored("transcript").attrs["frame_s"]
+        found["chars"] = (
+            None,
+            parts["chars"].sum(1),
+            len(parts["chars"]) * stored(inputs["chars"], recording, space.artifacts).attrs["frame_s"],
+        )
     return found
 
 
@@ -104,7 +103,7 @@ def find_recording(model: Model, target: str, given: dict[str, Any]) -> Cohort:
     return model.gather([Path(target)], given)
 
 
-def explain(model: Model, cohort: Cohort) -> Explanation:
+def explain(model: Model, cohort: Cohort, tables: Mapping[str, str] | None = None) -> Explanation:
     if len(model.members) > 1:
         members = ", ".join(member.card.spec.system for member in model.members)
         raise UserError(f"{model.name} is an ensemble. Explain one of its members: {members}.")
@@ -113,48 +112,51 @@ def explain(model: Model, cohort: Cohort) -> Explanation:
     if len(cohort.recordings) > 1:
         raise UserError("explain takes one recording.")
     system, spec = model.members[0], model.card.spec
-    with workspace(cohort, model.store) as space:
+    if "counts" in spec.slots:
+        raise UserError(f"{model.name} counts words, and cannot be explained.")
+    with model.workspace(cohort, tables) as space:
         predictions = model.run(space)
         if cohort.faults:
             raise not_predicted(cohort)
         (recording,) = cohort.recordings
         values: dict[str, np.ndarray] = {}
-        for part in reversed(system.with_base):
-            values |= space.examples(part.card.spec, embedded=False)[recording.id].values
+        for card in reversed(model.cards):
+            values |= space.examples(card.spec, card.columns, embedded=False)[recording.id].values
+        values.pop("rows", None)
         towards = 1 if len(spec.classes) == 2 else int(predictions[0].argmax())
-        if spec.family == "linear":
-            linear, start, end = _linear(system, values[spec.inputs[0]], towards)
-            parts = {spec.inputs[0]: linear}
-        else:
+        if spec.heads()[0].uses_torch:
             from cogspeech.inference.attribution import attribute
 
             with progress("integrated gradients (minutes on a CPU)"):
                 attribution = attribute(system, values, towards)
             parts, start, end = attribution.by_input, attribution.start, attribution.end
+        else:
+            with lab_faults():
+                part, start, end = shapley.attribute(system.fits, values[VECTOR], towards)
+            parts = {VECTOR: part}
 
-        names: dict[str, Sequence[str]] = {"measures": MEASURES}
-        names["demographics"] = [{"sex": "sex (1 is female)"}.get(column, column) for column in spec.demographics]
-        if "egemaps" in parts:
-            names["egemaps"] = read_feature(feature_path(space.artifacts.features("egemaps"), recording.id))[
-                "columns"
-            ].tolist()
-        features = [
-            row
-            for n in names
-            if n in parts
-            for row in zip(names[n], values[n].tolist(), parts[n].tolist(), strict=True)
-        ]
-        text = text_of(spec, recording, space.artifacts) if "text" in parts else ""
+        inputs = {each.name: (card, each) for card in model.cards for each in card.spec.inputs if each.slot in parts}
+        features: list[tuple[str, float, float]] = []
+        shares, taken = {}, 0
+        for name, (card, each) in inputs.items():
+            columns = card.columns.get(name) or columns_of(card.spec, recording, space.artifacts).get(name, [])
+            own = slice(taken, taken := taken + len(columns)) if each.slot == VECTOR else slice(None)
+            shares[name] = float(parts[each.slot][own].sum(dtype=float))
+            if columns and not each.encoder:
+                titles = [TITLES.get(column, column) for column in columns]
+                features += zip(titles, values[each.slot][own].tolist(), parts[each.slot][own].tolist(), strict=True)
+        by_slot = {each.slot: each for _, each in inputs.values()}
+        text = text_of(spec, by_slot["text"], recording, space.artifacts) if "text" in parts else ""
         return Explanation(
             recording,
             predictions[0],
             towards,
             start,
             end,
-            shares={name: float(part.sum(dtype=float)) for name, part in parts.items()},
-            words=_by_word(text, spec.encoders["text"], parts["text"]) if text else [],
+            shares,
+            words=_by_word(text, by_slot["text"].encoder or "", parts["text"]) if text else [],
             features=sorted(features, key=lambda row: -abs(row[2])),
-            over_time=_over_time(values, parts, recording, space),
+            over_time=_over_time(values, parts, by_slot, recording, space),
         )
 
 
@@ -194,7 +196,7 @@ def page(model: Model, found: Explanation) -> str:
         "explanation.html",
         found=found,
         system=spec.system,
-        synthetic=SYNTHETIC * model.card.synthetic,
+        synthetic=SYNTHETIC if model.card.synthetic else "",
         answer=f"{spec.classes[best]} (probability {found.prediction[best]:.2f})"
         if spec.classes
         else f"{spec.target} {found.prediction[0]:.1f}",
@@ -203,7 +205,9 @@ def page(model: Model, found: Explanation) -> str:
         seen=model.seen_in_training(Cohort([found.recording]))[0],
         total=sum(found.shares.values()),
         shares=_bars(
-            [f"{TITLES[n]} ({abs(v) / whole:.0%})" for n, v in found.shares.items()], list(found.shares.values()), unit
+            [f"{TITLES.get(n, n)} ({abs(v) / whole:.0%})" for n, v in found.shares.items()],
+            list(found.shares.values()),
+            unit,
         ),
         words=[
             (word, value, f"{_colours([value])[0]}{round(170 * abs(value) / strongest):02x}")

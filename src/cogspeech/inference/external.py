@@ -9,41 +9,38 @@ from cogspeech.corpus.validate import too_few_speakers
 from cogspeech.errors import counted
 from cogspeech.evaluation.findings import score_part
 from cogspeech.evaluation.results import Results
-from cogspeech.evaluation.scored import Scored, shown_name
+from cogspeech.evaluation.scored import Scored
 from cogspeech.inference.cohort import Cohort
 from cogspeech.inference.model import Model
 from cogspeech.inference.workspace import Workspace
-from cogspeech.study.folder import default_params
-from cogspeech.study.params import Params, TranscriptParams
-from cogspeech.systems.linear import fit_linear
-from cogspeech.systems.presets import CONTROLS
-from cogspeech.systems.specs import Spec, make_spec, why_left_out
-from cogspeech.training.splits import FULL, make_parts
+from cogspeech.study.params import Params
+from cogspeech.systems.head import Labelled
+from cogspeech.systems.presets import CONTROLS, shown_name
+from cogspeech.systems.resolve import make_spec, why_left_out
+from cogspeech.systems.specs import Spec
+from cogspeech.training.fitting import held_out_predictions
+from cogspeech.training.folds import assign_folds
+from cogspeech.training.inputs import transcript_of
 
 
 def _params_like(spec: Spec) -> Params:
     """The defaults, with the model's recogniser and text source."""
-    params = default_params()
-    transcript = TranscriptParams(**spec.features.get("transcript", params.transcript.model_dump()))
-    text = params.text.model_copy(update={"source": spec.text.source} if spec.text else {})
-    return params.model_copy(update={"transcript": transcript, "text": text})
+    own = {"transcript": spec.features[name].settings} if (name := transcript_of(spec)) else {}
+    return Params.model_validate(own | {"text": {"source": spec.text.source} if spec.text else {}})
 
 
 def _control_runs(corpus: Corpus, params: Params, space: Workspace) -> dict[str, np.ndarray]:
-    position = {recording.id: index for index, recording in enumerate(corpus.recordings)}
-    targets = np.array([recording.target for recording in corpus.recordings])
-    runs = {}
+    recordings, runs = corpus.recordings, {}
+    targets, speakers = np.array([r.target for r in recordings], float), np.array([r.speaker for r in recordings])
+    folds = assign_folds(speakers, targets, not corpus.classes, params.split.folds, f"{params.split.seed} 0")
     for name in CONTROLS:
         spec = make_spec(name, params, corpus)
-        examples = {} if why_left_out(spec, corpus) else space.examples(spec, embedded=False)
-        if len(examples) < len(position):
-            continue
-        run = np.empty((len(position), spec.outputs))
-        for part in (part for part in make_parts(corpus, params.split) if part.name != FULL):
-            train, held_out = ([examples[id] for id in ids] for ids in (part.train, part.held_out))
-            predicted = fit_linear(spec, train, targets[[position[id] for id in part.train]], held_out)[1]
-            run[[position[id] for id in part.held_out]] = predicted
-        runs[shown_name(name, spec.outputs)] = run[None, None]
+        examples = {} if why_left_out(spec, corpus) else space.examples(spec)
+        if len(examples) == len(recordings):
+            data = Labelled([examples[recording.id] for recording in recordings], targets, speakers)
+            runs[shown_name(name, spec.outputs)] = held_out_predictions(spec.heads(), spec.task(), data, folds)[
+                None, None
+            ]
     return runs
 
 
@@ -81,7 +78,7 @@ def score_cohort(model: Model, rows: np.ndarray, space: Workspace) -> Results | 
         runs |= _control_runs(corpus, params, replace(space, cohort=Cohort(recordings)))
         notes.append("The controls are cross-validated within these recordings.")
     return Results(
-        recipe=spec.recipe or "linear",
+        recipe=spec.heads()[0].describe().get("recipe", spec.head),
         target=spec.target,
         classes=spec.classes,
         synthetic=model.card.synthetic,

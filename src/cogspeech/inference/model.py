@@ -1,31 +1,31 @@
 """A trained system or ensemble, as `cogspeech predict` and Python use it."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from contextlib import suppress
+from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from cogspeech.corpus.records import load_corpus
+from cogspeech.corpus.saved import load_corpus
 from cogspeech.errors import UserError, listing, warn
 from cogspeech.inference.cohort import Cohort, gather
 from cogspeech.inference.system import SavedSystem
 from cogspeech.inference.workspace import Workspace, workspace
 from cogspeech.runtime.store import Store
+from cogspeech.settings import suggest
 from cogspeech.study import staleness
-from cogspeech.study.folder import Study, default_params
-from cogspeech.study.params import CorpusParams, suggest
-from cogspeech.systems.presets import SYSTEMS
-from cogspeech.systems.specs import make_spec, scores_test, seeds_of
-from cogspeech.training.plans import check_trained, load_plan
-from cogspeech.training.saved import ModelCard, prediction_cells, prediction_columns, sound_mark
+from cogspeech.study.folder import Study
+from cogspeech.study.params import CorpusParams, Params
+from cogspeech.systems.descriptions import describe, seeds_of
+from cogspeech.systems.presets import DEFAULT_SYSTEM
+from cogspeech.systems.resolve import make_spec, scores_test
+from cogspeech.training.plans import check_trained, code_digest, load_plan
+from cogspeech.training.saved import ModelCard, fingerprint, prediction_cells, prediction_columns
 
 if TYPE_CHECKING:
     import pandas as pd
-
-DEFAULT_SYSTEM = "tfn"
 
 
 @dataclass(frozen=True)
@@ -50,8 +50,19 @@ class Model:
     def gather(
         self, paths: Sequence[Path], given: Mapping[str, Any], columns: Mapping[str, str] | None = None
     ) -> Cohort:
-        params: CorpusParams = default_params().corpus.model_copy(update={"columns": dict(columns or {})})
+        params: CorpusParams = Params().corpus.model_copy(update={"columns": dict(columns or {})})
         return gather(paths, as_cells(given), self.cards, params, self.store)
+
+    def workspace(
+        self, cohort: Cohort, tables: Mapping[str, str | Path] | None = None
+    ) -> AbstractContextManager[Workspace]:
+        own = {name.lower() for card in self.cards for name, f in card.spec.features.items() if "path" in f.settings}
+        given = {name.lower(): Path(path) for name, path in (tables or {}).items()}
+        if unknown := sorted(set(given) - own):
+            raise UserError(
+                f'{self.name} reads no table called "{unknown[0]}". It reads: {", ".join(sorted(own)) or "none"}.'
+            )
+        return workspace(cohort, self.study, given)
 
     def run(self, space: Workspace) -> np.ndarray:
         """(recordings, outputs), for the recordings that remain in the workspace's cohort."""
@@ -61,19 +72,19 @@ class Model:
 
     def seen_in_training(self, cohort: Cohort) -> list[bool]:
         marks = set(self.card.trained_on)
-        return [sound_mark(recording.audio) in marks for recording in cohort.recordings]
+        return [fingerprint(recording.audio) in marks for recording in cohort.recordings]
 
     def held_back(self, cohort: Cohort) -> list[bool]:
         """Which recordings are of a test set that nobody has asked to score."""
         marks = set(self.card.test_set)
         with suppress(UserError):
             if self.study and scores_test(self.study.params, corpus := load_corpus(self.study.artifacts.corpus)):
-                marks -= {sound_mark(recording.audio) for recording in corpus.labelled("test")}
-                return [sound_mark(recording.audio) in marks for recording in cohort.recordings]
+                marks -= {fingerprint(recording.audio) for recording in corpus.labelled("test")}
+                return [fingerprint(recording.audio) in marks for recording in cohort.recordings]
             if self.study:
-                marks |= {sound_mark(recording.audio) for recording in corpus.labelled("test")}
+                marks |= {fingerprint(recording.audio) for recording in corpus.labelled("test")}
         is_own_corpus = any(self.seen_in_training(cohort))  # a model of format 1 does not know its test set
-        return [sound_mark(r.audio) in marks or (is_own_corpus and r.split == "test") for r in cohort.recordings]
+        return [fingerprint(r.audio) in marks or (is_own_corpus and r.split == "test") for r in cohort.recordings]
 
     def table(self, cohort: Cohort, rows: np.ndarray) -> tuple[list[str], list[list[object]]]:
         spec = self.card.spec
@@ -92,13 +103,14 @@ class Model:
         segmentation: str | Path | None = None,
         language: str | None = None,
         columns: Mapping[str, str] | None = None,
+        tables: Mapping[str, str | Path] | None = None,
     ) -> "pd.DataFrame":
         """A row for each recording of the files, folders or manifests. Raises UserError if any cannot be used."""
         import pandas as pd
 
         given = {"age": age, "sex": sex, "transcript": transcript, "segmentation": segmentation, "language": language}
         cohort = self.gather(list(map(Path, [paths] if isinstance(paths, str | Path) else paths)), given, columns)
-        with workspace(cohort, self.store) as space:
+        with self.workspace(cohort, tables) as space:
             header, rows = self.table(cohort, self.run(space)) if not cohort.faults else ([], [])
         if cohort.faults:
             raise not_predicted(cohort)
@@ -114,34 +126,42 @@ def not_predicted(cohort: Cohort) -> UserError:
 
 
 def _folders(system: str, study: Study | None) -> list[Path]:
-    is_folder = Path(system).is_dir()
-    if study is None or (is_folder and system not in SYSTEMS):
-        if not is_folder:
+    trained = (
+        {path.parent.name.lower(): path for path in sorted(study.artifacts.fits("").glob("*/model"))} if study else {}
+    )
+    if study is None or (Path(system).is_dir() and system.lower() not in trained):
+        if not Path(system).is_dir():
             raise UserError(f'"{system}" is not a model\'s folder, and this is not a study. Give the path of one.')
         return [Path(system)]
     # params.yaml is read for an ensemble's members alone: a model has its own settings.
-    names = [system] if system in SYSTEMS else study.params.ensembles.get(system, [system])
-    trained = [name for name in SYSTEMS if (study.artifacts.fits(name) / "model").is_dir()]
+    names = [system.lower()] if system.lower() in trained else study.params.ensembles.get(system.lower(), [system])
     if absent := [name for name in names if name not in trained]:
         remedy = f"Choose one of: {', '.join(trained)}." if trained else "Run `dvc repro` or `dvc pull` first."
         raise UserError(f'"{absent[0]}" is not a trained system{suggest(absent[0], trained)}. {remedy}')
-    return [study.artifacts.fits(name) / "model" for name in names]
+    return [trained[name] for name in names]
 
 
 def _why_older(system: SavedSystem, study: Study) -> str | None:
-    """What has changed in a study since one of its own models was trained."""
+    """What has changed in a study since one of its own models was trained. Format 1 has no record of that."""
     name, artifacts, what = system.card.spec.system, study.artifacts, "the model"
-    if system.folder != artifacts.fits(name) / "model":
+    if system.folder != artifacts.fits(name) / "model" or system.card.format_version == 1:
         return None
     try:
         staleness.check_corpus(study, what)
         params = study.params
-        if (
-            make_spec(name, params, load_corpus(artifacts.corpus)) != system.card.spec
-            or seeds_of(name, params) != load_plan(name, artifacts).seeds
-        ):
+        if name not in params.systems:
+            return "it is no longer in `systems`"
+        spec, plan = make_spec(name, params, load_corpus(artifacts.corpus)), load_plan(name, artifacts)
+        if spec != system.card.spec or seeds_of(describe(name, params), params) != plan.seeds:
             return "its settings in params.yaml changed after it was trained"
-        staleness.compare(what, staleness.record_of(artifacts.plans, what), staleness.of_corpus(artifacts))
+        if study.runs_own_code and code_digest(spec) != plan.code:
+            return "its code changed after it was trained"
+        now = {
+            key: value
+            for key, value in staleness.of_study(study).items()
+            if key in (staleness.RECORDINGS, staleness.TABLES)
+        }
+        staleness.compare(what, staleness.record_of(artifacts.plans, what), now)
         check_trained(name, artifacts)
     except staleness.Stale as error:
         return error.why
@@ -155,10 +175,10 @@ def load_model(system: str | Path = DEFAULT_SYSTEM) -> Model:
     study = Study.around(Path.cwd())
     members = [SavedSystem.open(folder) for folder in _folders(str(system), study)]
     systems = [part for member in members for part in member.with_base]
-    if changed := sorted({name for part in systems for name in part.changed_extractors()}):
+    if changed := sorted({name for part in systems for name in part.changed_code()}):
         warn(
             f"the code or libraries of {', '.join(changed)} differ from those that this model was trained with, so "
-            f"its inputs may differ too. Retrain it, or use cogspeech {members[0].card.cogspeech} as it was then."
+            f"its predictions may differ too. Retrain it, or use cogspeech {members[0].card.cogspeech} as it was then."
         )
     older = {m.card.spec.system: why for m in members if study and (why := _why_older(m, study))}
     for name, why in older.items():

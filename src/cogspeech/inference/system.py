@@ -1,27 +1,24 @@
-"""One saved system, read from its folder."""
+"""One saved system, read from its folder. Nothing in it is pickled, and none of it is run."""
 
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import Any
 
 import numpy as np
 from pydantic import ValidationError
-from safetensors.numpy import load_file
 
 from cogspeech.errors import UserError
-from cogspeech.features.extractors import EXTRACTORS
 from cogspeech.inference.workspace import Workspace
 from cogspeech.runtime import hardware
-from cogspeech.runtime.store import file_digest
-from cogspeech.systems.linear import Linear, matrix
-from cogspeech.training.inputs import Example, words_a_minute
-from cogspeech.training.saved import MODEL_FILE, MODEL_FORMAT, ModelCard
-
-if TYPE_CHECKING:
-    from cogspeech.systems.network import Network
+from cogspeech.runtime.components import lab_faults
+from cogspeech.runtime.files import file_digest
+from cogspeech.systems import format1
+from cogspeech.systems.head import Example
+from cogspeech.training.inputs import transcript_of, words_a_minute
+from cogspeech.training.saved import MODEL_FILE, MODEL_FORMAT, ModelCard, running_code
 
 
 @dataclass(frozen=True)
@@ -36,51 +33,50 @@ class SavedSystem:
             saved = json.loads((folder / MODEL_FILE).read_bytes())
             if saved["format_version"] > MODEL_FORMAT:
                 raise UserError(f"{folder} was saved by cogspeech {saved['cogspeech']}. Upgrade to use it.")
+            base = cls.open(folder / "base") if saved["spec"]["base"] else None
+            if saved["format_version"] == 1:
+                saved = format1.upgraded_card(saved, base.card.spec.model_dump() if base else None)
             card = ModelCard.model_validate(saved)
-        except (OSError, ValueError, KeyError, TypeError, ValidationError):
+        except (OSError, ValueError, KeyError, TypeError):
             raise UserError(
                 f"{folder} holds no trained model. Run `dvc repro` or `dvc pull`, or copy it again."
+            ) from None
+        try:
+            running_code(card.spec)
+        except (UserError, ValidationError) as error:
+            raise UserError(
+                f"{folder} cannot be used here: {error}.\nA model holds no code, so get that from its study."
             ) from None
         for name, sha256 in card.weights.items():
             if not (folder / name).is_file() or file_digest(folder / name) != sha256:
                 raise UserError(f"{folder / name} is missing or damaged. Run `dvc pull`, or copy the model again.")
-        return cls(folder, card, cls.open(folder / "base") if card.spec.base else None)
+        return cls(folder, card, base)
 
     @property
     def with_base(self) -> list["SavedSystem"]:
         return [self, *filter(None, [self.base])]
 
-    def changed_extractors(self) -> list[str]:
-        return [name for name, code in self.card.extractor_code.items() if code != EXTRACTORS[name].code()]
-
-    @cached_property
-    def linear(self) -> Linear:
-        return Linear(**load_file(self.folder / next(iter(self.card.weights))))
+    def changed_code(self) -> list[str]:
+        return [name for name, code in running_code(self.card.spec).items() if self.card.code.get(name) != code]
 
     @cached_property
     def device(self) -> str:
-        return hardware.devices()[0]
+        return hardware.devices()[0] if self.card.spec.heads()[0].uses_torch else "cpu"
 
     @cached_property
-    def networks(self) -> list["Network"]:
-        """One for each kept seed. Under `quick` they take the frozen encoders' outputs."""
-        from safetensors.torch import load_file as load_tensors
-
-        from cogspeech.training.neural import build_network, load_encoders
-
-        spec, networks = self.card.spec, []
-        for name in self.card.weights:
-            encoders = load_encoders(spec, self.device) if spec.recipe == "paper" else {}
-            networks.append(build_network(spec, self.card.sizes, encoders, self.device).eval().requires_grad_(False))
-            networks[-1].load_state_dict(load_tensors(self.folder / name))
-        return networks
+    def fits(self) -> list[Any]:
+        """One for each kept seed."""
+        card, heads, found = self.card, self.card.spec.heads(), []
+        for name in card.weights:
+            content = (self.folder / name).read_bytes()
+            content = format1.upgraded_weights(content) if card.format_version == 1 else content
+            found.append(heads[card.chosen.get(name, 0)].restore(card.spec.task(0, self.device), content, card.sizes))
+        return found
 
     def _with_rows(self, seed: int, examples: Sequence[Example], sounds: Sequence[Example]) -> Sequence[Example]:
-        from cogspeech.training.neural import chunk_features
-
         if self.base is None:
             return examples
-        rows = chunk_features(self.base.networks[seed], sounds, self.device)
+        rows = self.base.fits[seed].chunk_features(sounds)
         return [
             replace(example, values=example.values | {"rows": r}) for example, r in zip(examples, rows, strict=True)
         ]
@@ -88,19 +84,16 @@ class SavedSystem:
     def predict(self, space: Workspace) -> dict[str, np.ndarray]:
         """By recording id: the probabilities or the number, as the mean over the kept seeds."""
         spec = self.card.spec
-        loaded = [space.examples(system.card.spec, embedded=spec.recipe == "quick") for system in self.with_base]
-        if "transcript" in spec.features:
-            rates = words_a_minute(space.cohort.recordings, space.artifacts)
+        loaded = [space.examples(system.card.spec, system.card.columns) for system in self.with_base]
+        if transcript := transcript_of(spec):
+            rates = words_a_minute(transcript, space.cohort.recordings, space.artifacts)
             why = f"almost no words were recognised in it, so {spec.system} gives no verdict. Use an acoustic system"
             space.leave_out({id: why for id, rate in rates.items() if rate < self.card.few_words_a_minute})
         examples, sounds = space.in_order(loaded[0]), space.in_order(loaded[-1])
         if not examples:
             return {}
-        if spec.family == "linear":
-            rows = self.linear.predict(matrix(examples))
-        else:
-            from cogspeech.training.neural import predict
-
-            seeds = enumerate(self.networks)
-            rows = np.mean([predict(net, self._with_rows(s, examples, sounds), self.device) for s, net in seeds], 0)
+        with lab_faults():
+            rows = np.mean(
+                [fit.predict(self._with_rows(seed, examples, sounds)) for seed, fit in enumerate(self.fits)], 0
+            )
         return {recording.id: row for recording, row in zip(space.cohort.recordings, rows, strict=True)}

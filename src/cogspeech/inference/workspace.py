@@ -1,19 +1,22 @@
 """A temporary artifacts folder, filled by the pipeline's own extractors with a model's own settings."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from cogspeech.features.extractor import Places
 from cogspeech.features.extractors import extract
 from cogspeech.features.materialise import JobsFailed
 from cogspeech.inference.cohort import Cohort
 from cogspeech.runtime.store import Store
-from cogspeech.study.folder import Artifacts
+from cogspeech.study.artifacts import Artifacts
+from cogspeech.study.folder import Study
+from cogspeech.systems.head import Example
 from cogspeech.systems.specs import Spec
 from cogspeech.training.embed import embed
-from cogspeech.training.inputs import Example, load_example
+from cogspeech.training.inputs import Columns, load_example
 
 
 @dataclass(frozen=True)
@@ -23,30 +26,42 @@ class Workspace:
     cohort: Cohort
     artifacts: Artifacts
     store: Store
+    places: Places
+    tables: Mapping[str, Path]  # by feature, a table to read in place of the one that a model was trained with
 
     def leave_out(self, faults: Mapping[str, str]) -> None:
         self.cohort.faults += [f"{r.audio.path}: {faults[r.id]}" for r in self.cohort.recordings if r.id in faults]
         self.cohort.recordings = [recording for recording in self.cohort.recordings if recording.id not in faults]
 
-    def _sparing_the_rest(self, work: Callable[..., object], *arguments: object) -> None:
+    @contextmanager
+    def _leaving_out_failures(self) -> Iterator[None]:
         try:
-            work(*arguments)
+            yield
         except JobsFailed as error:
             self.leave_out(error.faults)
 
-    def examples(self, spec: Spec, embedded: bool) -> dict[str, Example]:
-        for name, settings in spec.features.items():
-            audios = {recording.id: recording.audio for recording in self.cohort.recordings}
-            self._sparing_the_rest(extract, name, settings, audios, Path(), self.artifacts.features(name), self.store)
-        for name in spec.encoders if embedded else ():
-            self._sparing_the_rest(embed, name, [spec], self.cohort.recordings, self.artifacts, self.store)
-        return {r.id: load_example(spec, r, self.artifacts, embedded) for r in self.cohort.recordings}
+    def examples(self, spec: Spec, columns: Columns | None = None, embedded: bool = True) -> dict[str, Example]:
+        for name, feature in spec.features.items():
+            if name.lower() in self.tables:
+                settings = feature.settings | {"path": str(self.tables[name.lower()].absolute())}
+                feature = feature.model_copy(update={"settings": settings})
+            self.leave_out(feature.build().faults(self.cohort.recordings, self.places))
+            with self._leaving_out_failures():
+                extract(name, feature, self.cohort.recordings, self.places, self.artifacts.features(name), self.store)
+        for each in (each for each in spec.inputs if each.frozen):
+            with self._leaving_out_failures():
+                embed(spec, each, self.cohort.recordings, self.artifacts, self.store)
+        head = spec.heads()[0]
+        return {r.id: load_example(spec, head, r, self.artifacts, embedded, columns) for r in self.cohort.recordings}
 
     def in_order(self, examples: dict[str, Example]) -> Sequence[Example]:
         return [examples[recording.id] for recording in self.cohort.recordings]
 
 
 @contextmanager
-def workspace(cohort: Cohort, store: Store | None) -> Iterator[Workspace]:
+def workspace(cohort: Cohort, study: Study | None, tables: Mapping[str, Path] | None = None) -> Iterator[Workspace]:
     with TemporaryDirectory(prefix="cogspeech-") as name:
-        yield Workspace(cohort, Artifacts(Path(name)), store or Store(Path(name) / "store"))
+        store = study.store if study else Store(Path(name) / "store")
+        yield Workspace(
+            cohort, Artifacts(Path(name)), store, Places(Path(), study.root if study else Path()), tables or {}
+        )

@@ -12,15 +12,16 @@ from ruamel.yaml import YAML
 from cogspeech.errors import UserError
 from cogspeech.evaluation.intervals import SIGNIFICANT, Difference, corrected
 from cogspeech.evaluation.metrics import primary_metric
-from cogspeech.evaluation.results import PART_TITLES, SYNTHETIC, is_control, load_results
+from cogspeech.evaluation.results import PART_TITLES, SYNTHETIC, load_results
 from cogspeech.evaluation.scored import Scored, from_feature
 from cogspeech.features.feature import Feature
 from cogspeech.features.files import decode, read_feature
 from cogspeech.reporting.tables import TITLES, aligned, change_text, p_text
-from cogspeech.runtime.store import digest
+from cogspeech.runtime.files import digest
 from cogspeech.study import staleness
 from cogspeech.study.folder import Study
 from cogspeech.study.params import read_params
+from cogspeech.systems.presets import is_control
 
 WORKSPACE = "workspace"
 
@@ -138,4 +139,4 @@ def compare(old: Version, new: Version) -> str:
     else:
         for part in shared:
             lines += ["", PART_TITLES[part], *_compare_part(old.parts[part], new.parts[part])]
-    return "\n".join([*lines, *[SYNTHETIC] * (old.about["synthetic"] or new.about["synthetic"])])
+    return "\n".join([*lines, *([SYNTHETIC] if old.about["synthetic"] or new.about["synthetic"] else [])])

@@ -6,12 +6,12 @@ from pathlib import Path
 
 import numpy as np
 
-from cogspeech.evaluation.results import is_control
 from cogspeech.evaluation.scored import Scored
 from cogspeech.features.files import read_feature
+from cogspeech.runtime.files import remove_all_but, write_text
 from cogspeech.runtime.spreadsheet import to_csv
-from cogspeech.runtime.store import remove_all_but
-from cogspeech.study.folder import Artifacts, write_text
+from cogspeech.study.artifacts import Artifacts
+from cogspeech.systems.presets import is_control
 from cogspeech.training.fits import fits_of
 from cogspeech.training.plans import Plan
 
@@ -35,9 +35,9 @@ def confusion(truth: np.ndarray, chances: np.ndarray) -> np.ndarray:
 
 def losses(plan: Plan, artifacts: Artifacts) -> dict[str, list[float]]:
     """Each epoch's mean over the fits that reached it."""
-    if not (plan.spec and plan.spec.schedule):
+    if not (plan.spec and plan.spec.heads()[0].uses_torch):
         return {}
-    files = [read_feature(fit.path()) for fit in fits_of(plan, artifacts)]
+    files = [read_feature(fit.path) for fit in fits_of(plan, artifacts)]
     epochs = {name: list(zip_longest(*(file[name] for file in files), fillvalue=np.nan)) for name in LOSSES}
     return {name: np.nanmean(values, 1).round(5).tolist() for name, values in epochs.items() if values}
 

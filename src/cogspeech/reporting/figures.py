@@ -6,11 +6,12 @@ from typing import Any
 import numpy as np
 from matplotlib.figure import Figure
 
-from cogspeech.evaluation.results import PartResults, Results, is_control
+from cogspeech.evaluation.results import PartResults, Results
 from cogspeech.evaluation.scored import Scored
 from cogspeech.reporting.curves import confusion, roc
 from cogspeech.reporting.pages import BLUE, CLASS_COLOURS, GREY, ORANGE, WIDTH_IN, new_figure
 from cogspeech.reporting.tables import TITLES
+from cogspeech.systems.presets import is_control
 
 PANELS_ACROSS = 5
 CALIBRATION_BINS = 5
@@ -120,7 +121,9 @@ def tsne(features: Mapping[str, np.ndarray], targets: np.ndarray, is_new: np.nda
     for index, (name, rows) in enumerate(features.items()):
         from sklearn.manifold import TSNE
 
-        axes: Any = figure.add_subplot(1, 2, index + 1, title=name + " (synthetic data)" * results.synthetic)
+        axes: Any = figure.add_subplot(
+            1, max(2, len(features)), index + 1, title=f"{name} (synthetic data)" if results.synthetic else name
+        )
         axes.set(xticks=[], yticks=[])
         jitter = np.random.default_rng(0).normal(0, 1e-6, rows.shape)  # t-SNE fails on identical rows
         points = TSNE(perplexity=min(30, max(1, (len(rows) - 1) / 3)), random_state=0).fit_transform(rows + jitter)

@@ -8,17 +8,19 @@ from typing import Any
 from cogspeech import __version__
 from cogspeech.corpus.records import Corpus, Recording
 from cogspeech.errors import counted
-from cogspeech.features.feature import Feature
+from cogspeech.features.extractors import feature_specs
 from cogspeech.features.files import feature_path, read_feature
 from cogspeech.features.text import tokens
 from cogspeech.runtime import hub
-from cogspeech.runtime.store import library_version
-from cogspeech.study.folder import Artifacts
+from cogspeech.runtime.code import library_version
+from cogspeech.runtime.files import read_json
+from cogspeech.study.artifacts import Artifacts
 from cogspeech.study.params import Params
-from cogspeech.systems.presets import TRAINED
-from cogspeech.systems.specs import scores_test
-from cogspeech.training.fits import Fit
-from cogspeech.training.inputs import few_words_a_minute, words_a_minute
+from cogspeech.study.staleness import RECORD
+from cogspeech.systems.descriptions import describe
+from cogspeech.systems.resolve import scores_test
+from cogspeech.training.fits import fits_of
+from cogspeech.training.inputs import TOKENS, few_words_a_minute, words_a_minute
 from cogspeech.training.plans import Plan
 
 LIBRARIES = ("torch", "transformers", "librosa", "opensmile", "scikit-learn")
@@ -30,43 +32,50 @@ def versions() -> dict[str, str]:
     return {"cogspeech": __version__} | {name: library_version(name) for name in LIBRARIES}
 
 
-def _full_fit(plan: Plan, artifacts: Artifacts) -> Feature:
-    return read_feature(Fit(plan, plan.parts[-1], 0, artifacts).path())
-
-
 def _by_class(recordings: list[Recording], corpus: Corpus) -> dict[str, int]:
     names = (corpus.classes[int(r.target)] if corpus.classes and r.target is not None else "all" for r in recordings)
     return dict.fromkeys(corpus.classes, 0) | Counter(names)
 
 
+def _flat(settings: Mapping[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in settings.items() if key != "options"} | dict(settings.get("options") or {})
+
+
+def _choices(plan: Plan, artifacts: Artifacts) -> dict[str, dict[str, int]]:
+    """For each setting that was a list, how many fits chose each value."""
+    assert plan.spec
+    candidates = list(map(_flat, plan.spec.candidates))
+    tuned = [key for key in candidates[0] if any(each[key] != candidates[0][key] for each in candidates)]
+    chosen = [candidates[read_feature(fit.path).attrs["chosen"]] for fit in fits_of(plan, artifacts)] if tuned else []
+    return {key: {str(each[key]): sum(one[key] == each[key] for one in chosen) for each in candidates} for key in tuned}
+
+
 def describe_system(plan: Plan, corpus: Corpus, artifacts: Artifacts, scored_ids: set[str]) -> dict[str, Any]:
-    spec, fit = plan.spec, _full_fit(plan, artifacts)
+    spec = plan.spec
     assert spec
-    cut = fit.json("cut")
-    limits = {"text": "512 tokens", "chars": f"{spec.character_limit} characters"}
-    applying = [limits[name] for name in spec.inputs if name in limits] + ["32 chunks"] * (spec.system == "swin_bert")
-    models = spec.encoders | {name: s["model"] for name, s in spec.features.items() if "model" in s}
+    head, cut = spec.heads()[0], read_json(artifacts.fits(spec.system) / RECORD)["cut"]
+    limits = [*([TOKENS] if any(each.kind == "text" for each in spec.inputs) else []), *head.limits(spec.slots)]
+    models = {each.name: each.encoder for each in spec.inputs if each.encoder}
+    models |= {name: f.settings[key] for name, f in spec.features.items() if (key := f.build().checkpoint)}
+    in_use = [recording for recording in corpus.recordings if recording.id in scored_ids]
     return {
-        "sees": TRAINED[spec.system].sees,
-        "recipe": spec.recipe,
-        "inputs": spec.inputs,
+        "sees": spec.sees,
+        "head": spec.head,
+        "recipe": None,
+        "inputs": [each.name for each in spec.inputs],
         "text": spec.text and spec.text.model_dump(),
-        "demographics": spec.demographics,
-        "built_on": spec.base,
+        "demographics": [column for each in spec.with_base for column in each.demographics],
+        "built_on": spec.base and spec.base.system,
         "models": {name: hub.public_name(model) for name, model in models.items()},
-        "schedule": spec.schedule and vars(spec.schedule),
+        "schedule": None,
+        "chosen": _choices(plan, artifacts),
         "seeds": plan.seeds,
-        "device": fit.attrs["device"],
-        "cut": {
-            limit: _by_class(
-                [r for r in corpus.recordings if r.id in scored_ids and limit in cut.get(r.id, [])], corpus
-            )
-            for limit in applying
-        },
-    }
+        "device": read_feature(fits_of(plan, artifacts)[-1].path).attrs["device"],
+        "cut": {limit: _by_class([r for r in in_use if limit in cut.get(r.id, [])], corpus) for limit in limits},
+    } | head.describe()
 
 
-def _system_notes(systems: Mapping[str, dict[str, Any]], corpus: Corpus) -> Iterator[str]:
+def _system_notes(systems: Mapping[str, dict[str, Any]], corpus: Corpus, params: Params) -> Iterator[str]:
     cuts: dict[str, list[str]] = {}
     for name, about in systems.items():
         for limit, counts in about.get("cut", {}).items():
@@ -74,8 +83,12 @@ def _system_notes(systems: Mapping[str, dict[str, Any]], corpus: Corpus) -> Iter
                 told = ", ".join(f"{label} {count}" for label, count in counts.items())
                 cuts.setdefault(f"Recordings cut at {limit}: {told}", []).append(name)
     yield from (f"{told} ({', '.join(names)})." for told, names in cuts.items())
-    if "swin_bert" in systems and not systems["swin_bert"]["demographics"]:
-        yield "swin_bert ran without age and sex."
+    for name, about in systems.items():
+        if "seeds" in about and not about["demographics"] and "demographics" in describe(name, params).common.inputs:
+            yield f"{name} ran without age and sex."
+        for setting, counts in about.get("chosen", {}).items():
+            told = ", ".join(f"{value} in {count}" for value, count in counts.items())
+            yield f"{name} chose {setting} inside each fit's training speakers: {told}."
     used = {column for about in systems.values() for column in about.get("demographics", [])}
     if len(used) == 1:
         yield f"Of age and sex, only {min(used)} is an input."
@@ -87,22 +100,28 @@ def _system_notes(systems: Mapping[str, dict[str, Any]], corpus: Corpus) -> Iter
         yield "The text encoder knows only English, and the corpus is not all English. See text.model."
 
 
-def _word_counts(corpus: Corpus, artifacts: Artifacts) -> list[int]:
-    paths = (feature_path(artifacts.features("transcript"), recording.id) for recording in corpus.recordings)
+def _word_counts(name: str, corpus: Corpus, artifacts: Artifacts) -> list[int]:
+    paths = (feature_path(artifacts.features(name), recording.id) for recording in corpus.recordings)
     return [len(tokens(" ".join(read_feature(path)["words"]))) for path in paths if path.exists()]
 
 
-def doubtful_transcripts(corpus: Corpus, artifacts: Artifacts) -> dict[str, list[str]]:
+def transcripts(params: Params) -> list[str]:
+    """The features that are transcripts, with the one that gives the text first."""
+    names = [name for name, spec in feature_specs(params).items() if spec.build().gives == "transcript"]
+    return sorted(names, key=lambda name: name.lower() != params.text.transcript.lower())
+
+
+def doubtful_transcripts(params: Params, corpus: Corpus, artifacts: Artifacts) -> dict[str, list[str]]:
     """The ids for each doubt. They stay out of metrics/, which only counts them."""
-    rates = words_a_minute(corpus.recordings, artifacts)
-    limit = few_words_a_minute(rates.values()) if corpus.is_speech else 0
-    folder = artifacts.features("transcript")
-    doubts = {
-        "Almost no words were recognised, though there is speech": [id for id, rate in rates.items() if rate < limit],
-        "Whisper looped, so words may be missing": [
-            id for id in rates if read_feature(feature_path(folder, id)).attrs.get("looped")
-        ],
-    }
+    doubts, names = {}, transcripts(params)
+    for name in names:
+        rates, by = words_a_minute(name, corpus.recordings, artifacts), f" in {name}" if len(names) > 1 else ""
+        limit = few_words_a_minute(rates.values()) if corpus.is_speech else 0
+        looped = [id for id in rates if read_feature(feature_path(artifacts.features(name), id)).attrs.get("looped")]
+        doubts[f"Almost no words were recognised{by}, though there is speech"] = [
+            id for id in rates if rates[id] < limit
+        ]
+        doubts[f"Whisper looped{by}, so words may be missing"] = looped
     return {doubt: ids for doubt, ids in doubts.items() if ids}
 
 
@@ -125,10 +144,10 @@ def notes(
         found.append("evaluate.test is true, but the corpus has no test set.")
     for reason in dict.fromkeys(left_out.values()):
         found.append(f"Left out, since {reason}: {', '.join(name for name in left_out if left_out[name] == reason)}.")
-    words = _word_counts(corpus, artifacts)
+    words = [count for name in transcripts(params)[:1] for count in _word_counts(name, corpus, artifacts)]
     if words and median(words) < FEW_WORDS:
         found.append(
             f"The recogniser's transcripts are nearly empty: {sum(count < FEW_WORDS for count in words)} of "
             f"{len(words)} have under {FEW_WORDS} words. Systems that read them have little to go on."
         )
-    return [*found, *_system_notes(systems, corpus), *corpus.notes]
+    return [*found, *_system_notes(systems, corpus, params), *corpus.notes]

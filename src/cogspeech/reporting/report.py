@@ -8,23 +8,27 @@ import numpy as np
 from matplotlib.figure import Figure
 from safetensors.numpy import load_file
 
-from cogspeech.corpus.records import Corpus, Recording, load_corpus
+from cogspeech.corpus.records import Corpus, Recording
+from cogspeech.corpus.saved import load_corpus
 from cogspeech.evaluation.intervals import Score
-from cogspeech.evaluation.results import PART_TITLES, SYNTHETIC, Results, is_control
+from cogspeech.evaluation.results import PART_TITLES, SYNTHETIC, Results
 from cogspeech.evaluation.scored import Scored, from_feature
 from cogspeech.features.files import feature_path, read_feature
-from cogspeech.features.text import MEASURES
 from cogspeech.reporting import figures, pages, tables
 from cogspeech.reporting.curves import losses
-from cogspeech.runtime.store import write_atomically
-from cogspeech.study.folder import Artifacts, write_text
-from cogspeech.systems.presets import SYSTEMS
+from cogspeech.runtime.files import read_json, write_atomically, write_text
+from cogspeech.study.artifacts import Artifacts
+from cogspeech.study.folder import Study
+from cogspeech.systems.head import SCALING
+from cogspeech.systems.presets import is_control
 from cogspeech.systems.published import PUBLISHED
 from cogspeech.training.fits import Fit, chunk_rows
 from cogspeech.training.plans import Plan, load_plan
+from cogspeech.training.saved import MODEL_FILE, weights_file
 
 ERRORS_SHOWN = 8
 EXCERPT_WORDS = 40
+MOST_COEFFICIENTS = 20
 
 
 def _mean_and_spread(values: Sequence[float | None]) -> str:
@@ -51,13 +55,15 @@ def cohort(corpus: Corpus) -> list[list[str]]:
     return rows
 
 
-def _excerpt(recording: Recording, artifacts: Artifacts) -> str:
-    path = feature_path(artifacts.features("transcript"), recording.id)
+def _excerpt(recording: Recording, artifacts: Artifacts, transcript: str) -> str:
+    path = feature_path(artifacts.features(transcript), recording.id)
     words = (recording.transcript or "").split() or (read_feature(path)["words"].tolist() if path.exists() else [])
-    return " ".join(words[:EXCERPT_WORDS]) + " …" * (len(words) > EXCERPT_WORDS)
+    return " ".join(words[:EXCERPT_WORDS]) + (" …" if words[EXCERPT_WORDS:] else "")
 
 
-def _errors(scored: Scored, systems: Sequence[str], corpus: Corpus, artifacts: Artifacts) -> list[dict[str, str]]:
+def _errors(
+    scored: Scored, systems: Sequence[str], corpus: Corpus, artifacts: Artifacts, transcript: str
+) -> list[dict[str, str]]:
     """The recordings that some system got most wrong, each with that system."""
     truth, by_id = scored.sample.truth, {recording.id: recording for recording in corpus.recordings}
     votes = np.array([scored.vote(name) for name in systems])
@@ -75,9 +81,9 @@ def _errors(scored: Scored, systems: Sequence[str], corpus: Corpus, artifacts: A
                 else f"{vote[0]:.1f}",
                 "system": systems[worst],
                 "others": f"{np.count_nonzero(wrong[:, index])} of {len(systems)}" if corpus.classes else "",
-                "text": _excerpt(by_id[id], artifacts),
+                "text": _excerpt(by_id[id], artifacts, transcript),
                 "command": shlex.join(
-                    ["cogspeech", "explain", "--system", systems[worst], *["--"] * id.startswith("-"), id]
+                    ["cogspeech", "explain", "--system", systems[worst], *(["--", id] if id.startswith("-") else [id])]
                 ),
             }
         )
@@ -86,31 +92,39 @@ def _errors(scored: Scored, systems: Sequence[str], corpus: Corpus, artifacts: A
 
 def _tsne(plans: Mapping[str, Plan], results: Results, corpus: Corpus, artifacts: Artifacts) -> Figure:
     """From one fit, since two fits' features are not in one space. A held-back test set is not drawn."""
-    recordings = corpus.labelled("train") + corpus.labelled("test") * ("test" in results.parts)
+    recordings = corpus.labelled("train") + (corpus.labelled("test") if "test" in results.parts else [])
     features, held_out = {}, []
     for name, plan in plans.items():
-        if SYSTEMS[name].family == "acoustic":
-            part = plan.parts[-1 if "test" in results.parts else 0]
-            rows, held_out = chunk_rows(read_feature(Fit(plan, part, 0, artifacts).path())), part.held_out
+        split = plan.splits[-1 if "test" in results.parts else 0]
+        if "rows" in (file := read_feature(Fit(plan, split, 0, artifacts).path)).arrays:
+            rows, held_out = chunk_rows(file, split), split.held_out
             features[name] = np.array([rows[recording.id].mean(0) for recording in recordings])
     is_new = np.isin([recording.id for recording in recordings], held_out)
     return figures.tsne(features, np.array([recording.target for recording in recordings]), is_new, results)
 
 
-def _coefficients(classes: Sequence[str], artifacts: Artifacts) -> list[list[str]]:
-    model = load_file(artifacts.fits("measures") / "model" / "seed0.safetensors")
-    weights = model["weight"][-1:] if len(classes) == 2 else model["weight"]
+def _coefficients(plan: Plan, classes: Sequence[str], artifacts: Artifacts) -> list[list[str]]:
+    """Of a system that is linear in a few columns. Empty for any other."""
+    assert plan.spec
+    folder, head = artifacts.fits(plan.spec.system) / "model", plan.spec.heads()[0]
+    names = [name for columns in read_json(folder / MODEL_FILE)["columns"].values() for name in columns]
+    state = load_file(folder / weights_file(0)) if 0 < len(names) <= MOST_COEFFICIENTS and not head.uses_torch else {}
+    if not state or (weights := head.coefficients(state)) is None:
+        return []
+    weights = weights[-1:] if len(classes) == 2 else weights
     titles = [f"towards {name}" for name in classes[-len(weights) :]] or ["coefficient"]
     return [["measure", "training mean", *titles]] + [
-        [name, f"{model['mean'][index]:.2f}", *(f"{weight:+.2f}" for weight in weights[:, index])]
-        for index, name in enumerate(MEASURES)
+        [name, f"{state[SCALING[0]][index]:.2f}", *(f"{weight:+.2f}" for weight in weights[:, index])]
+        for index, name in enumerate(names)
     ]
 
 
-def _part(name: str, scored: Scored, results: Results, corpus: Corpus, artifacts: Artifacts) -> dict[str, Any]:
+def _part(
+    name: str, scored: Scored, results: Results, corpus: Corpus, artifacts: Artifacts, transcript: str
+) -> dict[str, Any]:
     part = results.parts[name]
     systems = [system for system in part.rows if not is_control(system)]
-    drawn = {}
+    trained, drawn = [system for system in systems if "head" in results.systems[system]], {}
     if systems and results.classes:
         drawn[f"ROC for {results.classes[-1]}"] = figures.roc_curves(scored, systems, results.classes)
         drawn["Calibration"] = figures.calibration(scored, systems, results.classes)
@@ -132,7 +146,7 @@ def _part(name: str, scored: Scored, results: Results, corpus: Corpus, artifacts
         "group_metric": tables.TITLES.get(metric, metric),
         "groups": [["", *(f"{label} (n = {group.speakers})" for label, group in groups.items())]]
         + [[s, *(tables.with_interval(g.scores.get(metric)) for g in part.rows[s].groups.values())] for s in systems],
-        "errors": _errors(scored, [name for name in systems if name in SYSTEMS], corpus, artifacts) if systems else [],
+        "errors": _errors(scored, trained, corpus, artifacts, transcript) if trained else [],
     }
 
 
@@ -149,21 +163,28 @@ def _published(results: Results) -> list[list[str]]:
     ]
 
 
-def write_report(results: Results, artifacts: Artifacts) -> None:
+def write_report(results: Results, study: Study) -> None:
+    artifacts, transcript = study.artifacts, study.params.text.transcript
     corpus = load_corpus(artifacts.corpus)
-    plans = {name: load_plan(name, artifacts) for name in SYSTEMS if name in results.systems}
+    plans = {
+        name: load_plan(name, artifacts)
+        for name, about in results.systems.items()
+        if "head" in about and not is_control(name)
+    }
     curves = {name: found for name, plan in plans.items() if (found := losses(plan, artifacts))}
     tsne = _tsne(plans, results, corpus, artifacts)
     scored = from_feature(read_feature(artifacts.scored))
     page = pages.render(
         "report.html",
         results=results,
-        synthetic=SYNTHETIC * results.synthetic,
+        synthetic=SYNTHETIC if results.synthetic else "",
         cohort=cohort(corpus),
-        parts=[_part(name, scored[name], results, corpus, artifacts) for name in results.parts],
+        parts=[_part(name, scored[name], results, corpus, artifacts, transcript) for name in results.parts],
         learning_curves=curves and figures.learning_curves(curves),
         tsne=tsne.axes and tsne,
-        coefficients="measures" in plans and _coefficients(results.classes, artifacts),
+        coefficients={
+            name: table for name, plan in plans.items() if (table := _coefficients(plan, results.classes, artifacts))
+        },
         published=results.layout in PUBLISHED and len(results.classes) == 2 and _published(results),
         models=sorted({model for about in results.systems.values() for model in about.get("models", {}).values()}),
     )

@@ -5,7 +5,7 @@ import textwrap
 from collections.abc import Sequence
 
 from cogspeech.evaluation.intervals import Difference, Score
-from cogspeech.evaluation.results import PART_TITLES, SYNTHETIC, PartResults, Results
+from cogspeech.evaluation.results import PART_TITLES, PartResults, Results
 
 WIDTH = 110
 TITLES = {"balanced_accuracy": "balanced accuracy", "macro_f1": "macro F1", "f1": "F1", "brier": "Brier"}
@@ -42,7 +42,9 @@ def grid(results: Results, part: PartResults) -> list[list[str]]:
         values = [score and score.std, score and score.vote, *(m in row.scores and row.scores[m].mean for m in others)]
         numbers = [f"{value:.2f}" if isinstance(value, float) else "-" for value in values]
         against = (
-            [change_text(versus), p_text(versus.p)] if versus else ["strongest" * (name == part.strongest_control), ""]
+            [change_text(versus), p_text(versus.p)]
+            if versus
+            else ["strongest" if name == part.strongest_control else "", ""]
         )
         rows.append([name, with_interval(score), *numbers, *against])
     return rows
@@ -51,10 +53,10 @@ def grid(results: Results, part: PartResults) -> list[list[str]]:
 def caption(results: Results, name: str) -> str:
     part = results.parts[name]
     texts = [about["text"] for about in results.systems.values() if about.get("text")]
-    sources = " and ".join(sorted({text["source"] + " with pause marks" * text["pauses"] for text in texts}))
+    sources = " and ".join(sorted({text["source"] + (" with pause marks" if text["pauses"] else "") for text in texts}))
     return (
         f"{PART_TITLES[name]}: {part.recordings} recordings of {part.speakers} speakers; {results.task}; "
-        f"recipe {results.recipe}" + f"; text from {sources}" * bool(sources) + "."
+        f"recipe {results.recipe}" + (f"; text from {sources}." if sources else ".")
     )
 
 
@@ -64,7 +66,7 @@ def aligned(rows: Sequence[Sequence[str]]) -> list[str]:
 
 
 def _notes(results: Results) -> list[str]:
-    return [*results.notes, *[SYNTHETIC] * results.synthetic]
+    return [*results.notes, *results.caveats]
 
 
 def summary(results: Results) -> str:
@@ -98,7 +100,7 @@ def latex(results: Results) -> str:
     for name, part in results.parts.items():
         table = grid(results, part)
         header, *rows = (" & ".join(map(text, row)) + r" \\" for row in table)
-        title = " ".join([caption(results, name), *[SYNTHETIC] * results.synthetic])
+        title = " ".join([caption(results, name), *results.caveats])
         lines += [r"\begin{table*}", r"\centering\footnotesize", rf"\caption{{{text(title)}}}"]
         lines += [rf"\begin{{tabular}}{{l{'r' * (len(table[0]) - 1)}}}", r"\toprule", header, r"\midrule", *rows]
         lines += [r"\bottomrule", r"\end{tabular}", r"\end{table*}"]

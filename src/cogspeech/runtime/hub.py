@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from cogspeech.errors import UserError
-from cogspeech.runtime.store import digest, file_digest
+from cogspeech.runtime.files import digest, file_digest
 
 SMALL_FILES = ("*.json", "*.txt", "*.model")
 WEIGHT_FILES = ("model*.safetensors", "pytorch_model*.bin")  # the second only where the first is absent

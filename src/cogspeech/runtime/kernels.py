@@ -4,15 +4,16 @@ torch sends float32 matrix products to MKL, which on AMD processors runs at unde
 The arithmetic stays float32.
 """
 
+import math
 import os
 import platform
+from functools import cache
 from typing import Any, Literal
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-AVAILABLE = platform.machine().lower() in ("x86_64", "amd64") and torch.backends.mkldnn.is_available()
 # Each new length of input leaves compiled kernels behind. The default of 1024 grows to hundreds of megabytes.
 os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "128")
 SMALL = 1 << 22  # multiply-adds below which oneDNN's set-up costs more than it saves
@@ -34,6 +35,31 @@ def convolve_then_gelu(image: Tensor, filters: Tensor, stride: int) -> Tensor:
 def packed(weight: Tensor) -> Tensor:
     """A weight that will not change, in the layout that `product` would otherwise make on every call."""
     return torch.ops.mkldnn._reorder_linear_weight(weight.detach().contiguous(), 512)
+
+
+@cache
+def available() -> bool:
+    """These operators are private to torch, and a release may change them. So each is tried against plain torch."""
+    if platform.machine().lower() not in ("x86_64", "amd64") or not torch.backends.mkldnn.is_available():
+        return False
+    x, weight, image, filters = (
+        torch.arange(math.prod(s)).sin().reshape(s) for s in [(5, 8), (4, 8), (1, 2, 1, 9), (3, 2, 1, 3)]
+    )
+    bias, linear = weight[:, 0].clone(), functional.linear
+    try:
+        with torch.no_grad():
+            pairs = [
+                (product(x, weight, bias, "gelu"), functional.gelu(linear(x, weight, bias))),
+                (product(x, packed(weight), bias), linear(x, weight, bias)),
+                (product(x.T, x.T), x.T @ x),
+                (
+                    convolve_then_gelu(image, filters, 2),
+                    functional.gelu(functional.conv2d(image, filters, stride=(1, 2))),
+                ),
+            ]
+        return all(torch.allclose(ours, plain, atol=1e-4) for ours, plain in pairs)
+    except (AttributeError, RuntimeError, TypeError):
+        return False
 
 
 class _Linear(torch.autograd.Function):
@@ -67,7 +93,7 @@ class OneDnnLinear(nn.Linear):
 
 def place(model: nn.Module, device: str, frozen: bool = False) -> nn.Module:
     """Move a model to its device. A `frozen` one gives no gradients, and its weights must not change."""
-    if device == "cpu" and AVAILABLE:
+    if device == "cpu" and available():
         for layer in model.modules():
             if type(layer) is nn.Linear:
                 layer.__class__ = OneDnnLinear

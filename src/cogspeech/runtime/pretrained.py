@@ -22,7 +22,7 @@ def load(class_name: str, checkpoint: str, param: str, **options: Any) -> Any:
     transformers.logging.disable_progress_bar()
     folder = hub.folder(checkpoint, param, FILES.get(class_name, hub.WEIGHT_FILES))
     try:
-        return getattr(transformers, class_name).from_pretrained(folder, **options)
+        return getattr(transformers, class_name).from_pretrained(folder, trust_remote_code=False, **options)
     except Exception as error:  # each file format has errors of its own
         cause = str(error).strip().partition("\n")[0]
         raise UserError(f"{checkpoint} cannot be loaded: {cause}\nSet {param} to another checkpoint.") from None

@@ -1,15 +1,17 @@
 """A study folder: where its params, artifacts and store lie."""
 
-import json
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any
 
 from cogspeech.errors import UserError
-from cogspeech.runtime.store import PACKAGE, Store, write_atomically
+from cogspeech.features.extractor import Places
+from cogspeech.runtime.code import PACKAGE
+from cogspeech.runtime.components import LAB, use_lab
+from cogspeech.runtime.store import Store
+from cogspeech.study.artifacts import Artifacts
 from cogspeech.study.params import Params, load_params
-from cogspeech.study.pinning import study_root
+from cogspeech.study.pinning import SOURCE, study_root
 
 
 def template_root() -> Path:
@@ -18,70 +20,18 @@ def template_root() -> Path:
     return packaged if packaged.is_dir() else PACKAGE.parents[1]
 
 
-def default_params() -> Params:
-    return load_params(template_root() / "params.yaml")
-
-
-def read_json(path: Path) -> Any:
-    try:
-        return json.loads(path.read_bytes())
-    except (FileNotFoundError, ValueError):
-        raise UserError(f"{path} is missing or damaged. Run `dvc repro` or `dvc pull` first.") from None
-
-
-def write_text(path: Path, text: str) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    write_atomically(path, text.encode())
-
-
-def write_json(path: Path, value: Any) -> None:
-    write_text(path, json.dumps(value, indent=1, ensure_ascii=False, allow_nan=False) + "\n")
-
-
-@dataclass(frozen=True)
-class Artifacts:
-    root: Path
-
-    @property
-    def corpus(self) -> Path:
-        return self.root / "corpus"
-
-    @property
-    def splits(self) -> Path:
-        return self.root / "splits.json"
-
-    @property
-    def scored(self) -> Path:
-        return self.root / "scored.h5"
-
-    @property
-    def report(self) -> Path:
-        return self.root / "report"
-
-    @property
-    def plans(self) -> Path:
-        return self.root / "plans"
-
-    def features(self, name: str) -> Path:
-        return self.root / "features" / name
-
-    def embeddings(self, name: str) -> Path:
-        return self.root / "embeddings" / name
-
-    def plan(self, system: str) -> Path:
-        return self.plans / f"{system}.json"
-
-    def fits(self, system: str) -> Path:
-        return self.root / "fits" / system
-
-
 @dataclass(frozen=True)
 class Study:
     root: Path
 
+    def __post_init__(self) -> None:
+        use_lab((self.root / "src" / LAB).resolve())
+
     @classmethod
     def around(cls, folder: Path) -> "Study | None":
         root = study_root(folder)
+        if root is None:
+            use_lab(None)
         return cls(root) if root else None
 
     @classmethod
@@ -105,6 +55,15 @@ class Study:
     @property
     def corpus_root(self) -> Path:
         return self.root / self.params.corpus.path
+
+    @property
+    def places(self) -> Places:
+        return Places(self.corpus_root, self.root)
+
+    @property
+    def runs_own_code(self) -> bool:
+        """False in Python, when the installed cogspeech opens a study that has a copy of its own."""
+        return (self.root / SOURCE).resolve() == PACKAGE.resolve()
 
     @cached_property
     def store(self) -> Store:

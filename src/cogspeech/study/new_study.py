@@ -12,8 +12,9 @@ from pathlib import Path
 from cogspeech import __version__
 from cogspeech.corpus.exposure import DEMO, is_demos
 from cogspeech.errors import UserError, listing
-from cogspeech.runtime.store import PACKAGE
-from cogspeech.study.folder import template_root, write_json
+from cogspeech.runtime.code import PACKAGE
+from cogspeech.runtime.files import write_json
+from cogspeech.study.folder import template_root
 from cogspeech.study.pinning import SOURCE
 from cogspeech.study.site_cache import SITE_CACHE, settle
 

@@ -1,11 +1,14 @@
-"""A typed, validated view of params.yaml. The file holds the defaults; an unknown key is an error."""
+"""A typed, validated view of params.yaml. Every key has a default, and an unknown key is an error.
 
-import difflib
+A feature's section and a system's settings are checked by their own extractor and head.
+"""
+
+from collections.abc import Iterable
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal
 
 from pydantic import (
-    BaseModel,
+    AfterValidator,
     BeforeValidator,
     ConfigDict,
     Field,
@@ -18,157 +21,112 @@ from pydantic import (
 from ruamel.yaml import YAML, YAMLError
 
 from cogspeech.errors import UserError, listing
+from cogspeech.settings import Listed, Lower, Settings, Word, Words, lower, slips
+from cogspeech.systems.presets import SYSTEMS
 
-
-def _lower(value: Any) -> Any:
-    return value.strip().lower() if isinstance(value, str) else value
-
-
-def _as_list(value: Any) -> Any:
-    return [] if value is None else [value] if isinstance(value, str) else value
+BERT = "google-bert/bert-base-uncased@86b5e0934494bd15c9632b12f734a8a67f723594"
+SWIN = "microsoft/swin-tiny-patch4-window7-224@d00d478bfaf1f417d34a1186673ad4b4be264c51"
 
 
 def _auto(value: Any) -> Any:
-    return None if _lower(value) == "auto" else value
-
-
-Lower = BeforeValidator(_lower)
-Word = Annotated[str, Lower]
-Words = Annotated[list[Word], BeforeValidator(_as_list)]
-Automatic = Annotated[bool | None, BeforeValidator(_auto)]
-SampleRate = Annotated[int, Field(ge=8000, le=192_000)]
-TextSource = Annotated[Literal["asr", "manual"], Lower]
-Recipe = Annotated[Literal["quick", "paper"], Lower]
-EnsembleName = Annotated[str, StringConstraints(pattern=r"^[a-z][a-z0-9_]*$")]
-
-
-class Section(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+    return None if lower(value) == "auto" else value
 
 
 def _classes(value: Any) -> Any:
     return {label: label for label in value} if isinstance(value, list) else value
 
 
-class CorpusParams(Section):
-    path: Path
-    layout: Word
-    exclude: Annotated[list[str], BeforeValidator(_as_list)]
-    target: Word
-    positive: Word | None
-    classes: Annotated[dict[Word, Words] | None, BeforeValidator(_classes)]
-    columns: dict[Word, str]
-    test_labels: Path | None
-    language: Word | None
-    participant_only: bool
-    channel: PositiveInt | None
+def _each_once(names: list[str]) -> list[str]:
+    if twice := [name for name in names if [other.lower() for other in names].count(name.lower()) > 1]:
+        raise ValueError(f"{twice[0]} is listed twice")
+    return names
 
 
-class TranscriptParams(Section):
-    model: str
-    language: Word
-    window_s: float = Field(ge=2, le=120)
-    overlap_s: float = Field(ge=0.2)
-
-    @model_validator(mode="after")
-    def _overlap_fits(self) -> Self:
-        if 2 * self.overlap_s > self.window_s:
-            raise ValueError("overlap_s must be at most half of window_s")
-        return self
+Automatic = Annotated[bool | None, BeforeValidator(_auto)]
+TextSource = Annotated[Literal["asr", "manual"], Lower]
+Name = Annotated[str, StringConstraints(pattern=r"^[A-Za-z][A-Za-z0-9_-]*$")]  # of a stage and of a folder
+Names = Annotated[list[Name], Listed, AfterValidator(_each_once)]
 
 
-class ImageParams(Section):
-    sample_rate: SampleRate
-    n_fft: int = Field(ge=16, le=32_768)
-    hop: PositiveInt
-    bands: PositiveInt
-    size: int = Field(ge=32, le=1024)
-
-    @model_validator(mode="after")
-    def _fits_the_window(self) -> Self:
-        if self.hop > self.n_fft:
-            raise ValueError(f"hop ({self.hop}) must be at most n_fft ({self.n_fft}), or sound is skipped")
-        if self.bands > self.n_fft // 2:
-            raise ValueError(f"bands ({self.bands}) must be at most half of n_fft ({self.n_fft})")
-        return self
+class CorpusParams(Settings):
+    path: Path = Path("data/demo")
+    layout: Word = "auto"
+    exclude: Annotated[list[str], Listed] = []
+    target: Word = "label"
+    positive: Word | None = None
+    classes: Annotated[dict[Word, Words] | None, BeforeValidator(_classes)] = None
+    columns: dict[Word, str] = {}
+    test_labels: Path | None = None
+    language: Word | None = None
+    participant_only: bool = False
+    channel: PositiveInt | None = None
 
 
-class MelParams(Section):
-    fmin_hz: float = Field(ge=0, lt=4000)
-    fmax_hz: float = Field(ge=4000, le=24_000)
+class TextParams(Settings):
+    source: TextSource = "asr"
+    transcript: str = "transcript"
+    pauses: bool = False
+    model: str = BERT
 
 
-class EgemapsParams(Section):
-    sample_rate: SampleRate | None
+class EncoderParams(Settings):
+    image: str = SWIN
+    acoustic_quick: str = SWIN
+    acoustic_paper: str = "laion/clap-htsat-unfused"
 
 
-class TextParams(Section):
-    source: TextSource
-    pauses: bool
-    model: str
+class SplitParams(Settings):
+    folds: int = Field(default=5, ge=2)
+    repeats: PositiveInt = 1
+    seed: int = Field(default=0, ge=0)
 
 
-class EncoderParams(Section):
-    image: str
-    acoustic_quick: str
-    acoustic_paper: str
-
-
-class SplitParams(Section):
-    folds: int = Field(ge=2)
-    repeats: PositiveInt
-    seed: int = Field(ge=0)
-
-
-class TrainParams(Section):
-    seeds: PositiveInt
-    epochs: PositiveInt | None
-    lr: PositiveFloat | None
-    batch_size: PositiveInt | None
-    keep_all_seeds: bool
-
-
-class SystemParams(Section):
-    """One system's overrides of `train` and `text`, and its own switches."""
-
-    seeds: PositiveInt | None = None
+class TrainParams(Settings):
+    seeds: PositiveInt = 5
     epochs: PositiveInt | None = None
     lr: PositiveFloat | None = None
     batch_size: PositiveInt | None = None
-    source: TextSource | None = None
-    pauses: bool | None = None
-    model: str | None = None
-    c: PositiveFloat | None = None
-    chars: bool | None = None
-    demographics: bool | None = None
-    shortcut: bool | None = None
+    keep_all_seeds: bool = False
 
 
-class EvaluateParams(Section):
-    test: Automatic
-    cv: Automatic
+class EvaluateParams(Settings):
+    test: Automatic = None
+    cv: Automatic = None
 
 
-class Params(Section):
-    corpus: CorpusParams
-    transcript: TranscriptParams
-    image: ImageParams
-    mel: MelParams
-    egemaps: EgemapsParams
-    recipe: Recipe
-    systems: Words
-    ensembles: dict[EnsembleName, Words]
-    text: TextParams
-    encoders: EncoderParams
-    split: SplitParams
-    train: TrainParams
-    settings: dict[Word, SystemParams]
-    evaluate: EvaluateParams
+class Params(Settings):
+    model_config = ConfigDict(extra="allow")  # the features' sections
+
+    corpus: CorpusParams = CorpusParams()
+    features: Annotated[Names, Field(min_length=1)] = ["transcript", "image", "mel", "egemaps"]
+    recipe: Annotated[Literal["quick", "paper"], Lower] = "quick"
+    systems: Names = list(SYSTEMS)
+    ensembles: dict[Annotated[Name, Lower], Words] = {}
+    text: TextParams = TextParams()
+    encoders: EncoderParams = EncoderParams()
+    split: SplitParams = SplitParams()
+    train: TrainParams = TrainParams()
+    settings: dict[Word, dict[str, Any]] = {}
+    evaluate: EvaluateParams = EvaluateParams()
+
+    @model_validator(mode="before")
+    @classmethod
+    def _without_empty_sections(cls, values: Any) -> Any:
+        if not isinstance(values, dict):
+            return values
+        return {lower(key): value for key, value in values.items() if value is not None or key == "systems"}
+
+    @property
+    def sections(self) -> dict[str, Any]:
+        return dict(self.model_extra or {})
+
+    def spelt(self, system: str) -> str:
+        """As `systems` has it, which is how its stage and its folder are named."""
+        return next((name for name in self.systems if name.lower() == system.lower()), system)
 
 
-def suggest(word: str, known: Any) -> str:
-    close = difflib.get_close_matches(word.lower(), list(known), n=1)
-    return f" (did you mean {close[0]}?)" if close else ""
+def unusable(faults: Iterable[str], origin: str = "params.yaml") -> UserError:
+    return listing(f"{origin} cannot be used", faults, "docs/params.md lists every key.")
 
 
 def _with_nulls(value: Any) -> Any:
@@ -176,38 +134,20 @@ def _with_nulls(value: Any) -> Any:
         return {key: _with_nulls(item) for key, item in value.items()}
     if isinstance(value, list):
         return [_with_nulls(item) for item in value]
-    return None if _lower(value) in ("", "~", "null") else value
-
-
-def _describe(error: Any) -> str:
-    key = ".".join(map(str, error["loc"])) or "the file"
-    if error["type"] == "extra_forbidden":
-        known = {name for section in Section.__subclasses__() for name in section.model_fields}
-        word = str(error["loc"][-1])
-        return f"{key}: unknown key{suggest(word, known - {word})}"
-    if error["type"] == "missing":
-        return f"{key}: missing"
-    if error["type"] in ("model_type", "dict_type"):
-        return f"{key}: should hold `key: value` pairs, or {{}} for none"
-    found = "" if isinstance(error["input"], dict) else f" (found {error['input']!r})"
-    return f"{key}: {error['msg'].removeprefix('Value error, ')}{found}"
-
-
-def parse_params(values: Any, origin: str = "params.yaml") -> Params:
-    try:
-        return Params.model_validate(values)
-    except ValidationError as error:
-        faults = map(_describe, error.errors())
-        raise listing(f"{origin} cannot be used", faults, "docs/params.md lists every key.") from None
+    return None if lower(value) in ("", "~", "null") else value
 
 
 def read_params(content: bytes, origin: str) -> Params:
     try:
         # Scalars stay text until pydantic types them, so the id 007 is not read as the number 7.
-        values = YAML(typ="base").load(content)
+        return Params.model_validate(_with_nulls(YAML(typ="base").load(content)))
     except YAMLError as error:
         raise UserError(f"{origin} is not valid YAML (is it UTF-8, and indented with spaces?)\n{error}") from None
-    return parse_params(_with_nulls(values), origin)
+    except ValidationError as error:
+        sections = (field.default for field in Params.model_fields.values() if isinstance(field.default, Settings))
+        raise unusable(
+            slips(error, [key for section in sections for key in type(section).model_fields]), origin
+        ) from None
 
 
 def load_params(path: Path) -> Params:

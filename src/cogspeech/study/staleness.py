@@ -10,13 +10,17 @@ from contextlib import suppress
 from pathlib import Path
 
 from cogspeech.errors import UserError
-from cogspeech.runtime.store import PACKAGE, digest, file_digest, source_digest
-from cogspeech.study.folder import Artifacts, Study, read_json, write_json
+from cogspeech.features.extractors import feature_specs
+from cogspeech.runtime.code import modules_in, source_digest
+from cogspeech.runtime.files import digest, file_digest, read_json, write_json
+from cogspeech.study.artifacts import Artifacts
+from cogspeech.study.folder import Study
 from cogspeech.study.params import Params
 
 RECORD = "_made_from.json"
 RECORDINGS, CODE, FILES = "the recordings", "the code", "files"
-COMPUTING_CODE = ["corpus/**/*.py", "features/**/*.py", "systems/**/*.py", "training/*.py", "evaluation/*.py"]
+TABLES = "a feature's table"
+COMPUTING_CODE = ["lab", *(f"cogspeech.{name}" for name in ("corpus", "features", "systems", "training", "evaluation"))]
 REMEDY = "Run `dvc repro`. After a `git checkout` or a `git pull`, run `dvc checkout` or `dvc pull`."
 
 
@@ -42,9 +46,10 @@ def record_of(folder: Path, what: str) -> dict[str, object]:
     return dict(record)
 
 
-def of_params(params: Params, sections: Iterable[str] = Params.model_fields) -> dict[str, str]:
+def of_params(params: Params, sections: Iterable[str] | None = None) -> dict[str, str]:
     """Digests, since they go into git and a value may be an id or a path."""
     values = params.model_dump(mode="json", exclude_unset=True)
+    sections = sections or [*Params.model_fields, *(name.lower() for name in params.features)]
     return {section: digest(values.get(section))[:16] for section in sections}
 
 
@@ -54,15 +59,20 @@ def of_corpus(artifacts: Artifacts) -> dict[str, str]:
     return {RECORDINGS: digest([file_digest(path) for path in tables])[:16]} if tables else {}
 
 
-def of_code(study: Study | None = None) -> dict[str, str]:
-    """Nothing for a study whose own code is not what is running."""
-    is_running = study is None or (study.root / "src" / "cogspeech").resolve() == PACKAGE.resolve()
-    return {CODE: source_digest(COMPUTING_CODE)[:16]} if is_running else {}
+def of_study(study: Study) -> dict[str, str]:
+    specs = feature_specs(study.params).values()
+    files = [path for spec in specs for path in spec.build().files(study.places)]
+    tables = {TABLES: digest(list(map(file_digest, files)))[:16]} if files and all(map(Path.is_file, files)) else {}
+    return of_params(study.params) | of_corpus(study.artifacts) | tables
+
+
+def of_code() -> dict[str, str]:
+    return {CODE: source_digest(modules_in(COMPUTING_CODE))[:16]}
 
 
 def compare(what: str, record: Mapping[str, object], now: Mapping[str, object]) -> None:
     if changed := [name for name in now if record.get(name, now[name]) != now[name]]:
-        params = [name for name in changed if name in Params.model_fields]
+        params = [name for name in changed if " " not in name]
         named = [f"params.yaml ({', '.join(params)})"] if params else changed
         raise Stale(what, f"{' and '.join(named)} changed after that run")
 

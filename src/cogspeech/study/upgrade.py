@@ -1,16 +1,21 @@
 """`cogspeech init --upgrade`: replace the files that cogspeech wrote, and no others."""
 
 import json
+import re
 import shutil
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
+from ruamel.yaml import YAML
+
 from cogspeech import __version__
 from cogspeech.errors import UserError, listing
-from cogspeech.runtime.store import PACKAGE, write_atomically
+from cogspeech.runtime.code import PACKAGE
+from cogspeech.runtime.files import write_atomically
 from cogspeech.study.folder import template_root
 from cogspeech.study.new_study import CODE, INSTALLED, blob_id, git, hide_names, record_installed, shipped
+from cogspeech.study.params import Params
 from cogspeech.study.pinning import SOURCE, pinned_version
 from cogspeech.study.site_cache import SITE_CACHE
 
@@ -53,6 +58,32 @@ def _add_missing_lines(path: Path, template: Path) -> None:
         write_atomically(path, "\n".join([own.rstrip("\n"), "", *missing, ""]).encode())
 
 
+def _remove_if_only_bytecode(folder: Path) -> None:
+    if folder.is_dir() and {path.name for path in folder.iterdir()} <= {"__pycache__"}:
+        shutil.rmtree(folder)
+
+
+def _add_params(folder: Path) -> None:
+    """DVC reads these keys itself, so our defaults do not reach it. They are appended, and nothing else moves."""
+    path = folder / "params.yaml"
+    text = path.read_text("utf-8")
+    values, defaults = YAML(typ="base").load(text) or {}, Params()
+    lines = [f"{key}: [{', '.join(getattr(defaults, key))}]" for key in ("features", "systems") if key not in values]
+    lines += [] if "corpus" in values else [f"corpus: {{path: {defaults.corpus.path.as_posix()}}}"]
+    changed = re.sub(r"(?m)^(systems: +)(\w+)", r"\1[\2]", text) if isinstance(values.get("systems"), str) else text
+    if lines or changed != text:
+        write_atomically(path, "\n".join([changed.rstrip("\n"), "", *lines, ""]).encode())
+
+
+def _remove_old_outputs(folder: Path) -> None:
+    """0.1.0 wrote these, and no stage does now. DVC's cache has them for the commits that list them."""
+    root = folder / "artifacts"
+    for path in (*root.glob("valid"), *root.glob("plans/*.json")):
+        path.unlink()
+    for path in (*root.glob("fits/control_*"), *(marker.parent for marker in root.glob("fits/*/not-trained.txt"))):
+        shutil.rmtree(path, ignore_errors=True)
+
+
 def _move_site_cache(folder: Path) -> None:
     """DVC's index of this study's file names was in a folder that every user can read."""
     from dvc.config import Config
@@ -87,9 +118,12 @@ def upgrade(folder: Path) -> str:
             write_atomically(path, content)
         else:
             path.unlink(missing_ok=True)
+            _remove_if_only_bytecode(path.parent)
     record_installed(folder, new)
     for name in IGNORE_FILES:
         _add_missing_lines(folder / name, template_root() / name)
+    _add_params(folder)
+    _remove_old_outputs(folder)
     _move_site_cache(folder)
     hide_names(folder)
     kept = [name for name in new if (folder / name).read_bytes() != new[name]]

@@ -6,10 +6,12 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from cogspeech.corpus.probe import probe_is_intact
-from cogspeech.corpus.records import Recording, load_corpus
+from cogspeech.corpus.records import Recording
+from cogspeech.corpus.saved import load_corpus
 from cogspeech.errors import counted
-from cogspeech.features.files import SUFFIX, intact, stated
-from cogspeech.runtime.store import TEMPORARY, Store
+from cogspeech.features.files import SUFFIX, decode, feature_path, header_field, intact, read_feature
+from cogspeech.runtime.files import TEMPORARY
+from cogspeech.runtime.store import FITS, Store
 from cogspeech.study.folder import Study
 
 ABANDONED_S = 3600  # a younger temporary file may be a colleague's write in progress
@@ -33,9 +35,17 @@ def key_of_entry(entry: Path) -> str:
 
 
 def own_files(study: Study) -> list[Path]:
-    return sorted(
-        path for part in ("features", "embeddings") for path in (study.artifacts.root / part).rglob(f"*{SUFFIX}")
-    )
+    parts = ("features", "embeddings", "fits", "controls")
+    return sorted(path for part in parts for path in (study.artifacts.root / part).rglob(f"*{SUFFIX}"))
+
+
+def fit_groups(store: Store) -> dict[Path, set[str]]:
+    """Each folder of fits, and the audio that they come from. Where that record is damaged, it is unknown."""
+    groups = {}
+    for folder in sorted((store.root / FITS).glob("*")):
+        content = intact(feature_path(folder, f"audio-{folder.name}"))
+        groups[folder] = set(decode(content)["audio"]) if content else set()
+    return groups
 
 
 def _recordings(study: Study) -> list[Recording]:
@@ -46,8 +56,8 @@ def info(study: Study) -> str:
     store, files = study.store, stored_files(study.store)
     return "\n".join(
         [
-            f"{store.root}{' (shared with the group)' * store.shared}",
-            f"{counted(len({path.parent for path in files}), 'recording')}, {size_of(files)}",
+            f"{store.root}{' (shared with the group)' if store.shared else ''}",
+            f"{counted(len({path.parent for path in files if path.parts[-3] != FITS}), 'recording')}, {size_of(files)}",
             *(
                 f"  {kind}: {size_of(p for p in files if _kind(p) == kind)}"
                 for kind in sorted(Counter(map(_kind, files)))
@@ -65,14 +75,26 @@ def verify(study: Study) -> tuple[int, list[Path]]:
 
 def prunable(study: Study, other_audio: bool) -> list[Path]:
     """Entries that this study's artifacts do not use. Those of other audio may be a colleague's."""
-    used = {stated(path, "key") for path in own_files(study)}
-    own_audio = {recording.audio.sha256 for recording in _recordings(study)}
+    artifacts, params = study.artifacts, study.params
+    folders = [
+        *map(artifacts.features, params.features),
+        artifacts.embeddings,
+        artifacts.controls,
+        *map(artifacts.fits, params.systems),
+    ]
+    files = [path for folder in folders for path in folder.rglob(f"*{SUFFIX}")]
+    used = {header_field(path, "key") for path in files}
+    used |= {read_feature(path).attrs.get("base", "") for path in files if path.is_relative_to(artifacts.fits(""))}
+    own_audio, groups = {recording.audio.sha256 for recording in _recordings(study)}, fit_groups(study.store)
+    in_use = {entry.parent for entry in stored_files(study.store) if key_of_entry(entry) in used}
 
     def is_spare(entry: Path) -> bool:
         if entry.suffix == TEMPORARY:
             return time.time() - entry.stat().st_mtime > ABANDONED_S
-        if entry.parent.name not in own_audio:
+        if not groups.get(entry.parent, {entry.parent.name}) <= own_audio:
             return other_audio
+        if _kind(entry) == "audio":
+            return entry.parent not in in_use
         return _kind(entry) != "probe" and key_of_entry(entry) not in used
 
     return list(filter(is_spare, stored_files(study.store)))

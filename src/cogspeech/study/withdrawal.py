@@ -5,15 +5,16 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from cogspeech.corpus.folder import Folder, folded
+from cogspeech.corpus.folder import Folder
 from cogspeech.corpus.layouts import LAYOUTS, recognise
-from cogspeech.corpus.records import load_corpus
+from cogspeech.corpus.saved import load_corpus
+from cogspeech.corpus.values import folded
 from cogspeech.errors import UserError
-from cogspeech.features.files import stated
-from cogspeech.runtime.store import file_digest
+from cogspeech.features.files import SUFFIX, header_field
+from cogspeech.runtime.files import file_digest
 from cogspeech.study.folder import Study
 from cogspeech.study.site_cache import SITE_CACHE
-from cogspeech.study.upkeep import key_of_entry, own_files, stored_files
+from cogspeech.study.upkeep import fit_groups, key_of_entry, own_files, stored_files
 
 QUEUE_LOGS = ".dvc/tmp/exps/run"
 
@@ -28,6 +29,23 @@ class Trace:
     sha256: str | None = None
 
 
+def _of_one_recording(study: Study) -> list[Path]:
+    return [
+        path
+        for path in own_files(study)
+        if path.relative_to(study.artifacts.root).parts[0] in ("features", "embeddings")
+    ]
+
+
+def _own_fits(study: Study, keys: set[str]) -> Iterator[Path]:
+    """Every file of each system that has one of these fits, or whose fits the store does not know."""
+    known = {key_of_entry(entry) for entry in stored_files(study.store)}
+    for folder in (*study.artifacts.fits("").glob("*"), *study.artifacts.controls.glob("*")):
+        own = {header_field(path, "key") for path in folder.glob(f"*{SUFFIX}")}
+        if own & keys or own - known:
+            yield from filter(Path.is_file, folder.rglob("*"))
+
+
 def _traces(study: Study) -> Iterator[Trace]:
     """The last good ingest, the corpus as it lies now (excluded and faulty rows too), and the features themselves."""
     with suppress(UserError):
@@ -40,9 +58,11 @@ def _traces(study: Study) -> Iterator[Trace]:
             if id := entry.cells.get("id"):
                 yield Trace(id, folded(entry.cells.get("speaker") or id), entry.audio)
     audio_of = {key_of_entry(entry): entry.parent.name for entry in stored_files(study.store)}
-    for path in own_files(study):
+    for path in _of_one_recording(study):
         is_of_audio = path.parent.parent.name == "features"  # two people may have said the same words
-        yield Trace(path.stem, folded(path.stem), sha256=audio_of.get(stated(path, "key")) if is_of_audio else None)
+        yield Trace(
+            path.stem, folded(path.stem), sha256=audio_of.get(header_field(path, "key")) if is_of_audio else None
+        )
 
 
 def _hash(trace: Trace) -> str | None:
@@ -83,9 +103,13 @@ def derived_from(study: Study, targets: Sequence[str]) -> tuple[list[str], list[
     ids = {trace.id for trace in traces if trace.speaker in speakers}
     theirs = [trace for trace in traces if trace.id in ids]
     hashes |= set(map(_hash, theirs))
+    groups = [group for group, audio in fit_groups(study.store).items() if not audio or audio & hashes]
+    fits = [path for group in groups for path in group.iterdir()]
     return sorted(ids), [
         *(path for sha256 in sorted(filter(None, hashes)) for path in study.store.folder(sha256).glob("*")),
-        *(path for path in own_files(study) if path.stem in ids),
+        *fits,
+        *(path for path in _of_one_recording(study) if path.stem in ids),
+        *(_own_fits(study, set(map(key_of_entry, fits))) if ids else ()),
         *(page for page in study.root.glob("explain-*.html") if page.stem[8:].rpartition("-")[0] in ids),
         *_mentions(study, ids | {trace.audio.name for trace in theirs if trace.audio}),
     ]
@@ -94,8 +118,8 @@ def derived_from(study: Study, targets: Sequence[str]) -> tuple[list[str], list[
 def what_remains(ids: Sequence[str]) -> str:
     listed = f"Remove {', '.join(ids)} from the corpus" if ids else "Make sure that the audio has left the corpus"
     return f"""Still to do:
-  1. {listed}, and run `dvc repro`. Until then the trained models, predictions,
-     transcript table and report in artifacts/ still come from this participant. Only retraining mends a model.
+  1. {listed}, and run `dvc repro`. It trains the systems again without them.
+     Until then the tables, scores and report in artifacts/ still come from this participant.
   2. Commit, then `dvc gc --workspace` and `dvc gc --workspace --cloud`: DVC's cache and remote keep the files
      of earlier runs. This drops every earlier run's outputs; in a shared cache, add --projects for the others.
   3. Delete copied models, exports and explanation pages, and do the same in every other clone.

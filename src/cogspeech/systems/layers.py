@@ -4,21 +4,11 @@ from collections.abc import Mapping, Sequence
 
 import torch
 from torch import Tensor, nn
-from torch.nn.utils.rnn import pad_sequence
 
-Batch = Mapping[str, Sequence[Tensor]]  # for each input, one tensor a recording
+from cogspeech.runtime.tensors import Batch, stack
+from cogspeech.training.scaling import Scaling
 
-
-def pad(sequences: Sequence[Tensor]) -> tuple[Tensor, Tensor]:
-    """(batch, longest, ...) with zeros after each end, and the (batch, longest) mask of what is real."""
-    padded = pad_sequence(list(sequences), batch_first=True)
-    # On MPS, a copy that does not block may read the temporary after it is gone.
-    lengths = torch.tensor([len(sequence) for sequence in sequences]).to(padded.device, non_blocking=padded.is_cuda)
-    return padded, torch.arange(padded.shape[1], device=padded.device) < lengths[:, None]
-
-
-def stack(tensors: Sequence[Tensor]) -> Tensor:
-    return torch.stack(list(tensors))
+BANDS = 64  # of the mel frames, and so the width of an embedded age or sex
 
 
 class Standardise(nn.Module):
@@ -33,11 +23,11 @@ class Standardise(nn.Module):
         self.register_buffer("scale", torch.ones(width))
 
     def fit(self, rows: Tensor) -> None:
-        rows = rows.cpu().double()
-        mean = rows.nanmean(0).nan_to_num()
-        spread = (rows - mean).square().nanmean(0).sqrt().nan_to_num()
-        self.mean.copy_(mean)
-        self.scale.copy_(torch.where(spread > 1e-5 * mean.abs().clamp(min=1), spread, 1))  # not rounding noise
+        self.adopt(Scaling.of(rows.cpu().double().numpy()))
+
+    def adopt(self, scaling: Scaling) -> None:
+        self.mean.copy_(torch.from_numpy(scaling.mean))
+        self.scale.copy_(torch.from_numpy(scaling.scale))
 
     def forward(self, x: Tensor) -> Tensor:
         return (torch.where(x.isnan(), self.mean, x) - self.mean) / self.scale
@@ -57,3 +47,21 @@ class Demographics(nn.Module):
 
     def forward(self, values: Sequence[Tensor]) -> Tensor:
         return self.standardise(stack(values))[:, :, None] * self.vectors
+
+
+class FrozenChunks(nn.Module):
+    """A frozen backbone's chunk vectors, standardised, with age and sex joined to each."""
+
+    def __init__(self, sizes: Mapping[str, int]) -> None:
+        super().__init__()
+        columns = sizes.get("demographics", 0)
+        self.standardise = standardised(sizes["mel"], True)
+        self.demographics = Demographics(columns, BANDS) if columns else None
+        self.width = sizes["mel"] + columns * BANDS
+
+    def forward(self, batch: Batch) -> Sequence[Tensor]:
+        recordings = self.standardise(torch.cat(list(batch["mel"]))).split([len(r) for r in batch["mel"]])
+        if self.demographics is None:
+            return recordings
+        people = self.demographics(batch["demographics"]).flatten(1)
+        return [torch.cat([r, person.expand(len(r), -1)], 1) for r, person in zip(recordings, people, strict=True)]

@@ -1,53 +1,56 @@
-"""The table of systems and controls, and how each recipe trains them."""
+"""The table of heads, and the built-in systems and controls, written as a user would write them under `settings`."""
 
-from dataclasses import dataclass
+from typing import Any
 
-
-@dataclass(frozen=True)
-class Schedule:
-    lr: float
-    epochs: int
-    batch_size: int = 8
-    betas: tuple[float, float] = (0.9, 0.999)
-    weight_decay: float = 0.0
-    gate_lr_share: float = 1.0  # of lr, for the gates of self-attention
-    balanced: bool = False  # weight the classes equally in the loss
-    validation_share: float = 0.0  # above 0: lower the rate on a plateau, stop early, keep the best epoch
-
-
-QUICK = Schedule(lr=3e-4, epochs=20, weight_decay=0.01, gate_lr_share=0.01, balanced=True)
-PAPER = {
-    "fusion": Schedule(lr=1e-5, epochs=100, validation_share=0.35),
-    "linguistic": Schedule(lr=2e-5, epochs=12, betas=(0.95, 0.999)),
-    "acoustic": Schedule(lr=1e-4, epochs=12, betas=(0.95, 0.999)),
+HEADS = {
+    "linear": "cogspeech.systems.linear.Linear",
+    "fusion": "cogspeech.systems.fusion.Fusion",
+    "linguistic": "cogspeech.systems.linguistic.Linguistic",
+    "acoustic": "cogspeech.systems.acoustic.Acoustic",
+    "word_counts": "cogspeech.systems.word_counts.WordCounts",
+    "estimator": "cogspeech.systems.estimator.Estimator",
 }
 
 
-@dataclass(frozen=True)
-class System:
-    family: str  # "linear", or a head in models/network.py
-    inputs: tuple[str, ...]  # of training/inputs.py
-    sees: str
+def _preset(head: str, inputs: str, sees: str) -> dict[str, Any]:
+    return {"head": head, "inputs": inputs.split(), "sees": sees}
 
 
-# Each also has a line in dvc.yaml's `train` stage.
 SYSTEMS = {
-    "egemaps": System("linear", ("egemaps",), "eGeMAPS functionals"),
-    "measures": System("linear", ("measures",), "speech rate, pauses and vocabulary"),
-    "tfn": System("fusion", ("text", "image", "egemaps"), "words, the spectrogram image and eGeMAPS"),
-    "tfn_text_image": System("fusion", ("text", "image"), "words and the spectrogram image"),
-    "tfn_text_acoustic": System("fusion", ("text", "egemaps"), "words and eGeMAPS"),
-    "words": System("linguistic", ("text",), "words"),
-    "words_chars": System("linguistic", ("text", "chars"), "words and frame-level characters"),
-    "acoustic": System("acoustic", ("mel",), "the spectrogram"),
-    "acoustic_demographics": System("acoustic", ("mel", "demographics"), "the spectrogram, age and sex"),
-    "swin_bert": System("linguistic", ("text", "mel", "demographics"), "words and the acoustic system"),
+    "egemaps": _preset("linear", "egemaps", "eGeMAPS functionals"),
+    "measures": _preset("linear", "measures", "speech rate, pauses and vocabulary"),
+    "tfn": _preset("fusion", "text image egemaps", "words, the spectrogram image and eGeMAPS"),
+    "tfn_text_image": _preset("fusion", "text image", "words and the spectrogram image"),
+    "tfn_text_acoustic": _preset("fusion", "text egemaps", "words and eGeMAPS"),
+    "words": _preset("linguistic", "text", "words"),
+    "words_chars": _preset("linguistic", "text chars", "words and frame-level characters"),
+    "acoustic": _preset("acoustic", "mel", "the spectrogram"),
+    "acoustic_demographics": _preset("acoustic", "mel demographics", "the spectrogram, age and sex"),
+    "swin_bert": _preset("linguistic", "text mel demographics", "words and the acoustic system"),
 }
 CONTROLS = {
-    "control_majority": System("linear", (), "nothing"),
-    "control_duration": System("linear", ("duration",), "the recording's length"),
-    "control_demographics": System("linear", ("demographics",), "age and sex"),
-    "control_silence": System("linear", ("silence",), "the sound of the pauses"),
-    "control_tfidf": System("linear", ("counts",), "word counts"),
+    "control_majority": _preset("linear", "", "nothing"),
+    "control_duration": _preset("linear", "duration", "the recording's length"),
+    "control_demographics": _preset("linear", "demographics", "age and sex"),
+    "control_silence": _preset("linear", "silence", "the sound of the pauses"),
+    "control_tfidf": _preset("word_counts", "counts", "word counts"),
 }
-TRAINED = SYSTEMS | CONTROLS
+DEFAULT_SYSTEM = "tfn"  # of predict and explain
+# What a system may have learned, if this control does better than chance.
+CONFOUNDS = {
+    "control_duration": "how long people were recorded",
+    "control_demographics": "who was recruited",
+    "control_silence": "the room or the microphone",
+}
+
+
+def is_control(name: str) -> bool:
+    return name.startswith("control_")
+
+
+def chance_control(outputs: int) -> str:
+    return "control_mean" if outputs == 1 else "control_majority"
+
+
+def shown_name(system: str, outputs: int) -> str:
+    return chance_control(outputs) if system == "control_majority" else system

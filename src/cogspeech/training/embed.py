@@ -1,58 +1,55 @@
 """Frozen encoders' outputs, computed once for every system, seed and fold."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
 
 from cogspeech.corpus.records import Recording
 from cogspeech.features.files import checksum, feature_path
-from cogspeech.features.materialise import Extractor, Job, Tally, materialise
-from cogspeech.runtime.store import Store, remove_all_but
-from cogspeech.study.folder import Artifacts
-from cogspeech.systems.specs import ENCODER_PARAMS, Spec
+from cogspeech.features.frozen import EMBEDDINGS
+from cogspeech.features.materialise import Job, Tally, materialise
+from cogspeech.features.source import Given
+from cogspeech.runtime.files import remove_all_but, write_json
+from cogspeech.runtime.store import Store
+from cogspeech.study.artifacts import Artifacts
+from cogspeech.systems.specs import Input, Spec
 from cogspeech.training.inputs import embedding_folder, text_of
 
-SOURCES = (
-    "features/frozen.py",
-    "features/checkpoints.py",
-    "features/encoders.py",
-    "runtime/kernels.py",
-    "runtime/pretrained.py",
-)
-EMBEDDERS = {
-    name: Extractor(
-        f"{name}_embedding",
-        f"features.frozen:{name}",
-        ("torch", "transformers", *["tokenizers"] * (name == "text")),
-        (*SOURCES, *["features/sound.py"] * (name == "mel")),
-        param.format(recipe="quick"),
-    )
-    for name, param in ENCODER_PARAMS.items()
-}
 
-
-def _job(name: str, spec: Spec, recording: Recording, artifacts: Artifacts) -> Job:
+def _job(spec: Spec, each: Input, recording: Recording, artifacts: Artifacts) -> Job:
     audio = recording.audio
-    if name == "text":
-        text = text_of(spec, recording, artifacts)
-        return Job(recording.id, audio.sha256, text, text, len(text) + 1)
-    path = feature_path(artifacts.features(name), recording.id).absolute()
-    return Job(recording.id, audio.sha256, checksum(path), path, audio.duration_s if name == "mel" else 1)
+    if each.kind == "text":
+        text = text_of(spec, each, recording, artifacts)
+        return Job(recording.id, audio.sha256, text, Given(text), len(text) + 1)
+    path = feature_path(artifacts.features(each.feature or ""), recording.id).absolute()
+    return Job(recording.id, audio.sha256, checksum(path), Given(path), audio.duration_s if each.kind == "mel" else 1)
 
 
-def embed(
-    name: str, specs: Iterable[Spec], recordings: Sequence[Recording], artifacts: Artifacts, store: Store
-) -> Tally:
-    """Systems may differ in encoder, text source or pause marks. Each variant in use gets a folder."""
-    variants = {embedding_folder(s, name, artifacts): s for s in specs if s.recipe == "quick" and name in s.encoders}
-    tallies = [
-        materialise(
-            folder,
-            EMBEDDERS[name],
-            {"model": spec.encoders[name]},
-            [_job(name, spec, recording, artifacts) for recording in recordings],
-            store,
-        )
-        for folder, spec in variants.items()
-    ]
-    artifacts.embeddings(name).mkdir(parents=True, exist_ok=True)
-    remove_all_but(artifacts.embeddings(name), variants)
-    return Tally(EMBEDDERS[name].name, sum(t.computed for t in tallies), sum(t.reused for t in tallies))
+def variants(specs: Iterable[Spec], artifacts: Artifacts) -> dict[Path, tuple[Spec, Input]]:
+    return {
+        embedding_folder(spec, each, artifacts): (spec, each) for spec in specs for each in spec.inputs if each.frozen
+    }
+
+
+def embed(spec: Spec, each: Input, recordings: Sequence[Recording], artifacts: Artifacts, store: Store) -> Tally:
+    kind, jobs = f"{each.kind}_embedding", [_job(spec, each, recording, artifacts) for recording in recordings]
+    extractor = EMBEDDINGS[each.kind](model=each.encoder or "")
+    return materialise(kind, kind, extractor, jobs, embedding_folder(spec, each, artifacts), store)
+
+
+def embed_all(
+    specs: Iterable[Spec], recordings: Sequence[Recording], artifacts: Artifacts, store: Store
+) -> Iterator[Tally]:
+    """The stage."""
+    wanted, index = variants(specs, artifacts), artifacts.embeddings / "encoders.json"
+    for spec, each in wanted.values():
+        yield embed(spec, each, recordings, artifacts, store)
+    write_json(
+        index,
+        {
+            f"{folder.parent.name}/{folder.name}": Path(each.encoder or "").name
+            for folder, (_, each) in sorted(wanted.items())
+        },
+    )
+    remove_all_but(artifacts.embeddings, [index, *(folder.parent for folder in wanted)])
+    for folder in wanted:
+        remove_all_but(folder.parent, wanted)

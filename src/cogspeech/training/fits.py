@@ -1,148 +1,185 @@
-"""One fit: a system, a seed and a part. Its file lets a stage that was killed carry on."""
+"""One fit: a system, a seed and a split. It is kept in the store under a key, as a feature is.
 
+The key holds the very arrays that the head is given, so it needs no name, and none of the code that made them.
+"""
+
+import hashlib
+from collections.abc import Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from pathlib import Path
-from typing import Any
 
 import numpy as np
-from safetensors.numpy import save
 
-from cogspeech.corpus.records import Recording, load_corpus
+from cogspeech.corpus.records import Recording
+from cogspeech.corpus.saved import load_corpus
 from cogspeech.errors import UserError
 from cogspeech.features.feature import Feature
-from cogspeech.features.files import checksum, encode, feature_path, intact, read_feature
-from cogspeech.runtime import hardware
+from cogspeech.features.files import encode, feature_path, intact, read_feature
+from cogspeech.runtime import hardware, hub
+from cogspeech.runtime.code import code_of
+from cogspeech.runtime.components import lab_faults
+from cogspeech.runtime.files import digest
 from cogspeech.runtime.parallel import OTHER_CODE
-from cogspeech.runtime.store import digest, file_digest, library_version, source_digest, write_atomically
-from cogspeech.study.folder import Artifacts
-from cogspeech.systems.linear import fit_linear
-from cogspeech.systems.presets import CONTROLS
+from cogspeech.runtime.store import Store
+from cogspeech.study.artifacts import Artifacts
+from cogspeech.systems.head import Example, Head, Labelled
 from cogspeech.systems.specs import Spec
-from cogspeech.training.inputs import ROW_LIMIT, Example, inputs_digest, load_example
-from cogspeech.training.plans import Plan, labels_digest
-from cogspeech.training.splits import FULL, Part
+from cogspeech.training.fitting import fit_best
+from cogspeech.training.inputs import load_example
+from cogspeech.training.plans import Plan, data_digest
+from cogspeech.training.splits import FULL, Split
 
-SOURCES = (
-    "training/*.py",
-    "systems/**/*.py",
-    "features/encoders.py",
-    "features/checkpoints.py",
-    "features/sound.py",
-    "features/text.py",
-    "runtime/kernels.py",
-    "runtime/pretrained.py",
-    "runtime/hardware.py",
-)
+
+def fitting_code(head: Head) -> dict[str, str]:
+    return code_of([fit_best.__module__, *head.modules()])
+
+
+def _digest(example: Example) -> str:
+    found = hashlib.sha256(str(example.symbols).encode())
+    for slot, value in example.values.items():
+        array = np.ascontiguousarray(np.frombuffer(value.encode(), np.uint8) if isinstance(value, str) else value)
+        found.update(f"{slot} {array.dtype} {array.shape}".encode() + array.tobytes())
+    return found.hexdigest()
+
+
+@dataclass(frozen=True)
+class Data:
+    """By id."""
+
+    recordings: dict[str, Recording]
+    examples: dict[str, Example]
+
+    @cached_property
+    def digests(self) -> dict[str, tuple[str, str]]:
+        return {id: (self.recordings[id].audio.sha256, _digest(example)) for id, example in self.examples.items()}
+
+    def labelled(self, ids: Sequence[str]) -> Labelled:
+        recordings = [self.recordings[id] for id in ids]
+        speakers = np.unique([recording.speaker for recording in recordings], return_inverse=True)[1]
+        return Labelled([self.examples[id] for id in ids], np.array([r.target for r in recordings], float), speakers)
+
+
+@lru_cache(maxsize=2)
+def _data(plan_json: str, is_base: bool, artifacts: Artifacts) -> Data:
+    """Read once in each process."""
+    plan, corpus = Plan.model_validate_json(plan_json), load_corpus(artifacts.corpus)
+    assert plan.spec
+    if plan.data != data_digest(plan.spec, plan.splits, corpus, artifacts):
+        raise UserError(f"the features or labels have changed since {plan.spec.system} was planned. Run `dvc repro`.")
+    spec, recordings = plan.spec.with_base[is_base], {r.id: r for r in plan.recordings(corpus)}
+    head = spec.heads()[0]
+    return Data(recordings, {id: load_example(spec, head, r, artifacts) for id, r in recordings.items()})
 
 
 @dataclass(frozen=True)
 class Fit:
     plan: Plan
-    part: Part
+    split: Split
     seed: int
     artifacts: Artifacts
+    is_base: bool = False  # the fit of the system that the planned one is built on
 
     @property
     def spec(self) -> Spec:
         assert self.plan.spec
-        return self.plan.spec
-
-    def path(self, system: str | None = None) -> Path:
-        return feature_path(self.artifacts.fits(system or self.spec.system), f"{self.part.name}-seed{self.seed}")
+        return self.plan.spec.with_base[self.is_base]
 
     @property
-    def weights_path(self) -> Path | None:
-        is_kept = self.part.name == FULL and self.seed < self.plan.kept_seeds and self.spec.system not in CONTROLS
-        return self.path().parent / "model" / f"seed{self.seed}.safetensors" if is_kept else None
+    def base(self) -> "Fit | None":
+        return replace(self, is_base=True) if self.spec.base else None
 
-    def key(self, code: dict[str, str]) -> str:
-        base = self.spec.base and checksum(self.path(self.spec.base))
-        given = [self.spec.model_dump(mode="json"), self.part.model_dump(), self.plan.labels, self.plan.inputs]
-        return digest([code, given, self.seed, base, bool(self.weights_path)])
+    @property
+    def path(self) -> Path:
+        return feature_path(self.artifacts.fits(self.spec.system), f"{self.split.name}-seed{self.seed}")
 
-    def is_done(self, code: dict[str, str]) -> bool:
-        if not intact(self.path(), self.key(code)):
-            return False
-        weights = self.weights_path
-        return not weights or (weights.exists() and file_digest(weights) == read_feature(self.path()).attrs["weights"])
+    @property
+    def is_kept(self) -> bool:
+        return self.split.name == FULL and self.seed < self.plan.kept_seeds
+
+    @property
+    def data(self) -> Data:
+        return _data(self.plan.model_dump_json(), self.is_base, self.artifacts)
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A fit's place in the store. It holds no id: predictions are in the order of the held-out recordings."""
+
+    key: str
+    folder: Path
+    audio: list[str]  # whose it is, for `cogspeech cache forget`
+    base: "Entry | None"
+
+    @classmethod
+    def of(cls, fit: Fit, code: dict[str, str], store: Store, base: "Entry | None") -> "Entry":
+        spec, data, split = fit.spec, fit.data, fit.split
+        train = data.labelled(split.train)
+        encoders = {slot: hub.revision(checkpoint) for slot, checkpoint in spec.task().encoders.items()}
+        given = [[data.digests[id] for id in ids] for ids in (split.train, split.held_out)]
+        head = [code, spec.head, spec.candidates, encoders, len(spec.classes), fit.seed, base and base.key]
+        audio = sorted({sha256 for part in given for sha256, _ in part})
+        return cls(
+            digest([head, given, train.targets.tolist(), train.speakers.tolist()]), store.group(audio), audio, base
+        )
+
+    @property
+    def path(self) -> Path:
+        return feature_path(self.folder, f"fit-{self.key}")
+
+    @property
+    def state_path(self) -> Path:
+        return feature_path(self.folder, f"state-{self.key}")
+
+    def write(self, path: Path, content: bytes, store: Store) -> None:
+        members = feature_path(self.folder, f"audio-{self.folder.name}")
+        if not intact(members):
+            store.write(members, encode(Feature({"audio": np.array(self.audio)}), self.folder.name))
+        store.write(path, content)
+
+    def write_state(self, state: bytes, store: Store) -> None:
+        self.write(self.state_path, encode(Feature({"state": np.frombuffer(state, np.uint8)}), self.key), store)
 
 
 def fits_of(plan: Plan, artifacts: Artifacts) -> list[Fit]:
-    return [Fit(plan, part, seed, artifacts) for part in plan.parts for seed in range(plan.seeds)]
+    return [Fit(plan, split, seed, artifacts) for split in plan.splits for seed in range(plan.seeds)]
 
 
-def training_code(spec: Spec) -> dict[str, str]:
-    libraries = ["scikit-learn"] if spec.family == "linear" else ["torch", *["transformers"] * (spec.recipe == "paper")]
-    return {"source": source_digest(SOURCES)} | {name: library_version(name) for name in libraries}
+def chunk_rows(file: Feature, split: Split) -> dict[str, np.ndarray]:
+    """By id, the (chunks, width) features that a fit kept."""
+    rows = np.split(file["rows"], np.cumsum(file["row_counts"])[:-1])
+    return dict(zip([*split.train, *split.held_out], rows, strict=True))
 
 
-@lru_cache(maxsize=1)
-def _data(plan_json: str, artifacts: Artifacts) -> tuple[dict[str, Recording], dict[str, Example]]:
-    """Read once in each worker."""
-    plan = Plan.model_validate_json(plan_json)
-    assert plan.spec
-    corpus, ids = load_corpus(artifacts.corpus), set(plan.ids)
-    recordings = [recording for recording in corpus.recordings if recording.id in ids]
-    if (plan.inputs, plan.labels) != (inputs_digest(plan.spec, recordings, artifacts), labels_digest(corpus)):
-        raise UserError(f"the features or labels have changed since {plan.spec.system} was planned. Run `dvc repro`.")
-    examples = {r.id: load_example(plan.spec, r, artifacts, plan.spec.recipe == "quick") for r in recordings}
-    return {recording.id: recording for recording in recordings}, examples
-
-
-def chunk_rows(fit: Feature) -> dict[str, np.ndarray]:
-    """An acoustic fit's (chunks, width) features, for every recording."""
-    return dict(zip(fit["row_ids"], np.split(fit["rows"], np.cumsum(fit["row_counts"])[:-1]), strict=True))
-
-
-def _with_base_rows(fit: Fit, examples: dict[str, Example], speakers: str) -> dict[str, Example]:
-    base = read_feature(fit.path(fit.spec.base))
-    if (base.attrs["speakers"], base.attrs["seed"]) != (speakers, fit.seed):
-        raise UserError(f"{fit.spec.base} was trained on other speakers than {fit.spec.system}. Run `dvc repro`.")
-    rows = chunk_rows(base)
-    return {id: replace(example, values=example.values | {"rows": rows[id]}) for id, example in examples.items()}
-
-
-def run_fit(fit: Fit, code: dict[str, str], device: str | None, threads: int) -> None:
+def run_fit(
+    fit: Fit, heads: Sequence[Head], entry: Entry, code: dict[str, str], store: Store, device: str | None, threads: int
+) -> None:
     """In a worker."""
-    spec, part = fit.spec, fit.part
-    if training_code(spec) != code:
+    from threadpoolctl import threadpool_limits
+
+    if fitting_code(heads[0]) != code:
         raise UserError(OTHER_CODE)
-    recordings, examples = _data(fit.plan.model_dump_json(), fit.artifacts)
-    train = [recordings[id] for id in part.train]
-    speakers = digest(sorted({recording.speaker for recording in train}))
-    if spec.base:
-        examples = _with_base_rows(fit, examples, speakers)
-    seen, held_out = [examples[id] for id in part.train], [examples[id] for id in part.held_out]
-    arrays: dict[str, Any] = {"ids": np.array(part.held_out, str)}
-    attrs: dict[str, Any] = {"seed": fit.seed, "speakers": speakers, "device": "cpu", "sizes": {}}
-
-    if spec.family == "linear":
-        from threadpoolctl import threadpool_limits
-
-        with threadpool_limits(1):
-            model, arrays["predictions"] = fit_linear(spec, seen, np.array([r.target for r in train]), held_out)
-        weights = vars(model)
-    else:
-        from cogspeech.training import neural
-
-        device = device or hardware.devices()[0]
-        with hardware.torch_threads(threads):
-            fitted = neural.fit_network(spec, train, seen, fit.seed, device)
-            arrays["predictions"] = neural.predict(fitted.network, held_out, device)
-            if spec.family == "acoustic" and (spec.recipe == "paper" or fit.seed == 0):  # for Swin-BERT and t-SNE
-                rows = [r[:ROW_LIMIT] for r in neural.chunk_features(fitted.network, list(examples.values()), device)]
-                arrays |= {"row_ids": np.array(list(examples)), "rows": np.concatenate(rows)}
-                arrays["row_counts"] = np.array([len(r) for r in rows])
-        arrays |= {name: np.array(losses) for name, losses in fitted.curves.items()}
-        attrs |= {"device": device.partition(":")[0], "sizes": fitted.network.sizes}
-        weights = neural.weights_of(fitted.network)
-
-    if not np.isfinite(arrays["predictions"]).all():
-        raise UserError(f"{spec.system} predicts values that are not finite. Lower its learning rate.")
-    if part.name == FULL:
-        attrs["cut"] = {id: sorted(example.cut) for id, example in examples.items() if example.cut}
-    if fit.weights_path:
-        write_atomically(fit.weights_path, save(weights))
-        attrs["weights"] = file_digest(fit.weights_path)
-    write_atomically(fit.path(), encode(Feature(arrays, attrs), fit.key(code)))
+    spec, split, data = fit.spec, fit.split, fit.data
+    if entry.base:
+        rows = chunk_rows(read_feature(entry.base.path), split)
+        data = Data(
+            data.recordings,
+            {id: replace(data.examples[id], values=data.examples[id].values | {"rows": rows[id]}) for id in rows},
+        )
+    train, held_out = data.labelled(split.train), [data.examples[id] for id in split.held_out]
+    task = spec.task(fit.seed, (device or hardware.devices()[0]) if heads[0].uses_torch else "cpu")
+    with ExitStack() as stack, lab_faults():
+        stack.enter_context(hardware.torch_threads(threads) if heads[0].uses_torch else threadpool_limits(1))
+        chosen, fitted = fit_best(heads, task, train)
+        predictions = fitted.predict(held_out) if held_out else np.zeros((0, task.outputs))
+        arrays, sizes = fitted.report([*train.examples, *held_out])
+        state = fitted.to_bytes() if fit.is_kept else None
+    if not np.isfinite(predictions).all():
+        raise UserError(f"{spec.system} predicts values that are not finite. If it has a learning rate, lower that.")
+    attrs = {"seed": fit.seed, "device": task.device.partition(":")[0], "sizes": sizes, "chosen": chosen}
+    attrs |= {"base": entry.base.key} if entry.base else {}
+    if state:
+        entry.write_state(state, store)
+        attrs["weights"] = hashlib.sha256(state).hexdigest()
+    entry.write(entry.path, encode(Feature(arrays | {"predictions": predictions}, attrs), entry.key), store)

@@ -1,55 +1,56 @@
 """A recording's inputs to a system, read from the feature files."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from cogspeech.corpus.records import Recording
-from cogspeech.features import sound, text
-from cogspeech.features.feature import Feature
+from cogspeech.errors import UserError
+from cogspeech.features import text
+from cogspeech.features.chunks import chunk_starts, chunks
+from cogspeech.features.feature import TOKEN_LIMIT, Feature
 from cogspeech.features.files import checksum, feature_path, read_feature
+from cogspeech.features.room import silence_spectrum
 from cogspeech.runtime import hub
-from cogspeech.runtime.store import digest
-from cogspeech.study.folder import Artifacts
-from cogspeech.systems.specs import FEATURE_OF, Spec
+from cogspeech.runtime.files import digest
+from cogspeech.study.artifacts import Artifacts
+from cogspeech.systems.head import VECTOR, Example, Head
+from cogspeech.systems.specs import Input, Spec
 
-ROW_LIMIT = 32  # Swin-BERT's, in 10 s chunks
 FEW_WORDS_SHARE = 0.2
+TOKENS = f"{TOKEN_LIMIT} tokens"
+Columns = Mapping[str, Sequence[str]]  # for each input that is a vector, the names of its values
 
 
-@dataclass
-class Example:
-    values: dict[str, Any] = field(default_factory=dict)  # by input
-    cut: set[str] = field(default_factory=set)  # the limits that it went past
-    symbols: int = 0  # of the recogniser, if the input "chars" is used
+def embedding_folder(spec: Spec, each: Input, artifacts: Artifacts) -> Path:
+    """Systems may differ in encoder, feature, text source or pause marks. Each variant in use has a folder."""
+    variant = [hub.revision(each.encoder or "")[:12]]
+    if each.kind == "text" and spec.text:
+        variant += [spec.text.source, "pauses"] if spec.text.pauses else [spec.text.source]
+    if each.feature not in (None, "transcript", each.kind):
+        variant.append(str(each.feature))
+    return artifacts.embeddings / each.kind / "-".join(variant)
 
 
-def embedding_folder(spec: Spec, name: str, artifacts: Artifacts) -> Path:
-    variant = [hub.revision(spec.encoders[name])[:12]]
-    if name == "text" and spec.text:
-        variant += [spec.text.source, *["pauses"] * spec.text.pauses]
-    return artifacts.embeddings(name) / "-".join(variant)
+def stored(each: Input, recording: Recording, artifacts: Artifacts) -> Feature:
+    return read_feature(feature_path(artifacts.features(each.feature or ""), recording.id))
 
 
-def _feature(name: str, recording: Recording, artifacts: Artifacts) -> Feature:
-    return read_feature(feature_path(artifacts.features(name), recording.id))
-
-
-def text_of(spec: Spec, recording: Recording, artifacts: Artifacts) -> str:
-    assert spec.text
-    if spec.text.source == "manual":
+def text_of(spec: Spec, each: Input, recording: Recording, artifacts: Artifacts) -> str:
+    if each.feature is None:
         return recording.transcript or ""
-    transcript = _feature("transcript", recording, artifacts)
+    transcript = stored(each, recording, artifacts)
     words = transcript["words"].tolist()
-    return text.with_pause_marks(words, transcript["word_times_s"]) if spec.text.pauses else " ".join(words)
+    return (
+        text.with_pause_marks(words, transcript["word_times_s"]) if spec.text and spec.text.pauses else " ".join(words)
+    )
 
 
-def words_a_minute(recordings: Sequence[Recording], artifacts: Artifacts) -> dict[str, float]:
-    """Of the recordings that have a recogniser's transcript."""
-    paths = {r.id: feature_path(artifacts.features("transcript"), r.id) for r in recordings}
+def words_a_minute(feature: str, recordings: Sequence[Recording], artifacts: Artifacts) -> dict[str, float]:
+    """Of the recordings that have this transcript."""
+    paths = {r.id: feature_path(artifacts.features(feature), r.id) for r in recordings}
     return {
         r.id: 60 * len(text.tokens(" ".join(read_feature(paths[r.id])["words"]))) / r.audio.duration_s
         for r in recordings
@@ -62,75 +63,109 @@ def few_words_a_minute(usual: Iterable[float]) -> float:
     return round(FEW_WORDS_SHARE * float(np.median([*usual] or [0])), 2)
 
 
+def transcript_of(spec: Spec) -> str | None:
+    """The feature whose recognised words it reads."""
+    return next((name for name, feature in spec.features.items() if feature.build().gives == "transcript"), None)
+
+
 def _demographics(spec: Spec, recording: Recording) -> list[float | None]:
     known = {"age": recording.age, "sex": {"f": 1.0, "m": 0.0}.get(recording.sex or "")}
     return [known[column] for column in spec.demographics]
 
 
-def _from_feature(name: str, feature: Feature, recording: Recording) -> np.ndarray:
-    match name:
-        case "chars":
-            return feature["characters"].astype(np.int64)
-        case "measures":
-            return text.measures(feature["words"].tolist(), feature["word_times_s"], recording.audio.duration_s)
-        case "mel":
-            return sound.chunks(feature["mel"])
-        case "silence":
-            return sound.silence_spectrum(feature["mel"]) * (1 if recording.audio.has_pause else np.nan)
-        case "egemaps":
-            return feature["values"]
-        case _:
-            return feature[name]
+def _in_order(feature: Feature, name: str, wanted: Sequence[str] | None) -> np.ndarray:
+    """A saved model finds its columns by name, since a table's may have been moved since."""
+    if wanted is None:
+        return feature["values"]
+    place = {column: index for index, column in enumerate(feature["columns"].tolist())}
+    if absent := [column for column in wanted if column not in place]:
+        raise UserError(f'{name} has no column "{absent[0]}", which the model was trained with.')
+    return feature["values"][[place[column] for column in wanted]]
 
 
-def load_example(spec: Spec, recording: Recording, artifacts: Artifacts, embedded: bool) -> Example:
-    """`embedded` takes the frozen encoders' outputs in place of their inputs. "rows" come from a fit instead."""
+def _encoded(spec: Spec, each: Input, recording: Recording, artifacts: Artifacts, embedded: bool) -> tuple[Any, bool]:
+    """An encoder's input or its output, and whether a text was cut to fit."""
+    if each.frozen and (embedded or each.slot == VECTOR):
+        feature = read_feature(feature_path(embedding_folder(spec, each, artifacts), recording.id))
+        return feature["embedding"].mean(0) if each.slot == VECTOR else feature["embedding"], feature.attrs.get(
+            "cut", False
+        )
+    if each.kind == "text":
+        from cogspeech.features.checkpoints import tokenise
+
+        return tokenise(each.encoder or "", text_of(spec, each, recording, artifacts))
+    values = stored(each, recording, artifacts)[each.kind]
+    return chunks(values) if each.kind == "mel" else values, False
+
+
+def input_values(
+    spec: Spec, recording: Recording, artifacts: Artifacts, embedded: bool = True, columns: Columns | None = None
+) -> Example:
+    """By the name of each input. Without `embedded`, a frozen encoder's input stands in place of its output."""
     example = Example()
-    for name in (name for name in spec.inputs if name != "rows"):
-        value: Any
-        was_cut = False
-        if embedded and name in spec.encoders:
-            feature = read_feature(feature_path(embedding_folder(spec, name, artifacts), recording.id))
-            value, was_cut = feature["embedding"], feature.attrs.get("cut", False)
-            value = value[:1].copy() if name == "text" and spec.family == "linguistic" else value  # [CLS]
-        elif name == "text":
-            from cogspeech.features.checkpoints import tokenise
-
-            ids, was_cut = tokenise(spec.encoders[name], text_of(spec, recording, artifacts))
-            value = np.array(ids)
-        elif name == "counts":
-            value = text_of(spec, recording, artifacts)
-        elif name == "demographics":
+    value: Any
+    for each in spec.inputs:
+        if each.encoder:
+            value, was_cut = _encoded(spec, each, recording, artifacts, embedded)
+            example.cut |= {TOKENS} if was_cut else set()
+        elif each.kind == "rows":
+            value = np.zeros(0)  # they come from another system's fit
+        elif each.kind == "counts":
+            value = text_of(spec, each, recording, artifacts)
+        elif each.kind == "demographics":
             value = np.array(_demographics(spec, recording), np.float32)
-        elif name == "duration":
+        elif each.kind == "duration":
             value = np.log([recording.audio.duration_s])
         else:
-            feature = _feature(FEATURE_OF[name], recording, artifacts)
-            value = _from_feature(name, feature, recording)
-            if name == "chars":
-                example.symbols, was_cut = len(feature["symbols"]), len(value) > (spec.character_limit or 0)
-                value = value[: spec.character_limit]
-        example.values[name] = value
-        if was_cut:
-            example.cut.add("512 tokens" if name == "text" else f"{spec.character_limit} characters")
-    if (
-        spec.system == "swin_bert"
-        and recording.audio.duration_s * 100 > ROW_LIMIT * sound.CHUNK_STEP + sound.SHORTEST_TAIL
-    ):
-        example.cut.add(f"{ROW_LIMIT} chunks")
+            feature = stored(each, recording, artifacts)
+            if each.kind == "chars":
+                value, example.symbols = feature["characters"].astype(np.int64), len(feature["symbols"])
+            elif each.kind == "measures":
+                value = text.measures(feature["words"].tolist(), feature["word_times_s"], recording.audio.duration_s)
+            elif each.kind == "silence":
+                value = silence_spectrum(feature["mel"]) * (1 if recording.audio.has_pause else np.nan)
+            else:
+                value = _in_order(feature, each.name, (columns or {}).get(each.name))
+        example.values[each.name] = value
     return example
 
 
+def load_example(
+    spec: Spec,
+    head: Head,
+    recording: Recording,
+    artifacts: Artifacts,
+    embedded: bool = True,
+    columns: Columns | None = None,
+) -> Example:
+    """By slot, as the head takes it."""
+    example = input_values(spec, recording, artifacts, embedded, columns)
+    by_slot = {slot: [example.values[each.name] for each in spec.inputs if each.slot == slot] for slot in spec.slots}
+    example.values = {slot: np.concatenate(values) if slot == VECTOR else values[0] for slot, values in by_slot.items()}
+    head.trim(example, len(chunk_starts(int(recording.audio.duration_s * 100) + 1)))
+    return example
+
+
+def columns_of(spec: Spec, recording: Recording, artifacts: Artifacts) -> dict[str, list[str]]:
+    values, found = input_values(spec, recording, artifacts).values, {}
+    for each in (each for each in spec.inputs if each.slot in (VECTOR, "demographics")):
+        named = {"measures": list(text.MEASURES), "demographics": spec.demographics, "duration": ["log of the length"]}
+        if each.kind == VECTOR:
+            named[VECTOR] = stored(each, recording, artifacts)["columns"].tolist()
+        found[each.name] = named.get(each.kind) or [f"{each.name} {index}" for index in range(len(values[each.name]))]
+    return found
+
+
 def inputs_digest(spec: Spec, recordings: Sequence[Recording], artifacts: Artifacts) -> str:
-    """Changes when, and only when, something that `load_example` reads for this system does."""
-    frozen = spec.encoders if spec.recipe == "quick" else {}
-    folders = [*map(artifacts.features, spec.features), *(embedding_folder(spec, name, artifacts) for name in frozen)]
+    """Changes whenever something that `load_example` reads for this system does."""
+    folders = [artifacts.features(name) for name in spec.features]
+    folders += [embedding_folder(spec, each, artifacts) for each in spec.inputs if each.frozen]
     is_manual = spec.text and spec.text.source == "manual"
     return digest(
         [
             [
                 recording.id,
-                recording.audio.samples_sha256,
+                [recording.audio.sha256, recording.audio.samples_sha256, recording.audio.has_pause],
                 _demographics(spec, recording),
                 recording.transcript if is_manual else None,
                 [checksum(feature_path(folder, recording.id)) for folder in folders],

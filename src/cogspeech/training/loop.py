@@ -2,28 +2,23 @@
 
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-import numpy as np
 import torch
 from torch import Tensor
 from torch.nn import functional
 
 from cogspeech.errors import UserError
-from cogspeech.features.encoders import SpectrogramEncoder
 from cogspeech.runtime.hardware import mixed_precision
-from cogspeech.systems.fusion.network import GatedAttentionMean
-from cogspeech.systems.layers import Batch, Standardise
-from cogspeech.systems.network import Network
-from cogspeech.systems.presets import Schedule
+from cogspeech.runtime.tensors import Batch
+from cogspeech.training.schedule import Schedule
+
+if TYPE_CHECKING:
+    from cogspeech.systems.network import Network
 
 LOWER_RATE_AFTER = 3  # epochs without a lower validation loss
 STOP_AFTER = 6
 Tensors = Mapping[str, Tensor]  # one recording's inputs
-
-
-def to_tensors(values: Mapping[str, np.ndarray], device: str) -> Tensors:
-    return {name: torch.from_numpy(value).to(device) for name, value in values.items()}
 
 
 def collate(examples: Sequence[Tensors]) -> Batch:
@@ -35,39 +30,13 @@ def batches(examples: Sequence[Tensors], size: int) -> Iterator[Batch]:
 
 
 @torch.no_grad()
-def outputs_of(network: Network, examples: Sequence[Tensors], batch_size: int) -> Tensor:
+def outputs_of(network: "Network", examples: Sequence[Tensors], batch_size: int) -> Tensor:
     network.eval()
     return torch.cat([network(batch) for batch in batches(examples, batch_size)])
 
 
-@torch.no_grad()
-def calibrate(network: Network, examples: Sequence[Tensors], targets: Tensor, batch_size: int) -> None:
-    """Fit every layer that standardises to what reaches it from the training recordings."""
-    if network.target:
-        network.target.fit(targets[:, None])
-    for name, encoder in network.encoders.items():
-        if isinstance(encoder, SpectrogramEncoder):
-            encoder.fit_statistics([example[name] for example in examples])
-    seen: dict[Standardise, list[Tensor]] = {m: [] for m in network.head.modules() if isinstance(m, Standardise)}
-    if not seen:
-        return
-    hooks = [layer.register_forward_pre_hook(lambda m, x: seen[m].append(x[0])) for layer in seen]
-    network.eval()
-    for batch in batches(examples, batch_size):
-        # Nothing that follows a fine-tuned encoder is standardised, so the encoders need not run.
-        stand_ins = {
-            name: [torch.zeros(1, network.sizes[name], device=x[0].device)] * len(x)
-            for name in network.encoders
-            if (x := batch[name])
-        }
-        network.head({**network.before_encoders(batch), **stand_ins})
-    for hook, (layer, rows) in zip(hooks, seen.items(), strict=True):
-        hook.remove()
-        layer.fit(torch.cat(rows))
-
-
 def _loss_function(
-    network: Network, targets: Tensor, outputs: int, balanced: bool
+    network: "Network", targets: Tensor, outputs: int, balanced: bool
 ) -> Callable[[Tensor, Tensor], Tensor]:
     if (scaling := network.target) is not None:
         return lambda predicted, true: functional.mse_loss(predicted.float(), scaling(true[:, None]))
@@ -76,23 +45,23 @@ def _loss_function(
     return lambda logits, true: functional.cross_entropy(logits.float(), true.long(), weight, reduction="none").mean()
 
 
-def _optimiser(network: Network, schedule: Schedule) -> torch.optim.Optimizer:
+def _optimiser(network: "Network", schedule: Schedule) -> torch.optim.Optimizer:
     """Without weight decay, this is Adam."""
-    gates = [p for layer in network.modules() if isinstance(layer, GatedAttentionMean) for p in layer.parameters()]
+    gates = [p for layer in network.modules() if hasattr(layer, "is_gate") for p in layer.parameters()]
     rest = [p for p in network.parameters() if not any(p is gate for gate in gates)]
     groups: list[dict[str, Any]] = [{"params": rest}, {"params": gates, "lr": schedule.lr * schedule.gate_lr_share}]
     return torch.optim.AdamW(groups, schedule.lr, schedule.betas, weight_decay=schedule.weight_decay, fused=True)
 
 
 def train_network(
-    network: Network,
+    network: "Network",
     examples: Sequence[Tensors],
     targets: Tensor,
     is_validation: Sequence[bool],
     schedule: Schedule,
     device: str,
 ) -> dict[str, list[float]]:
-    """Train a calibrated network in place, and return each epoch's losses. It draws on torch's global seed."""
+    """Train a standardised network in place, and return each epoch's losses. It draws on torch's global seed."""
     train = [index for index, flag in enumerate(is_validation) if not flag]
     validation = [index for index, flag in enumerate(is_validation) if flag]
     loss_of = _loss_function(network, targets[train], network.outputs, schedule.balanced)

@@ -1,90 +1,106 @@
-"""One small file for each system with everything that its training depends on.
+"""One small file for each system, with everything that its training depends on.
 
 DVC cannot choose a stage's dependencies by a param, so a `train` stage depends on its plan, and the plan
-changes exactly when the system's settings, features, labels or folds do.
+changes when the system's settings, code, features, labels or folds do.
 """
 
-from cogspeech.corpus.records import Corpus
+from collections.abc import Sequence
+
+from cogspeech.corpus.records import Corpus, Recording
+from cogspeech.corpus.saved import load_corpus
 from cogspeech.features.export import checked_paths
-from cogspeech.runtime.store import digest
+from cogspeech.runtime.code import source_digest
+from cogspeech.runtime.files import digest, read_json, remove_all_but, write_json
+from cogspeech.settings import Settings
 from cogspeech.study import staleness
-from cogspeech.study.folder import Artifacts, Study, read_json, write_json
-from cogspeech.study.params import Params, Section
-from cogspeech.systems.presets import TRAINED
-from cogspeech.systems.specs import Spec, resolve_systems, scores_cv, seeds_of
+from cogspeech.study.artifacts import Artifacts
+from cogspeech.study.folder import Study
+from cogspeech.systems.descriptions import describe, seeds_of
+from cogspeech.systems.presets import is_control
+from cogspeech.systems.resolve import resolve_systems, scores_cv
+from cogspeech.systems.specs import Spec
 from cogspeech.training.inputs import inputs_digest
-from cogspeech.training.splits import FULL, Part, load_parts, make_parts
+from cogspeech.training.splits import FULL, Split, make_splits
 
 
-class Plan(Section):
-    spec: Spec | None = None  # None for a system that is not chosen, or is left out
-    left_out: str | None = None
+class Plan(Settings):
+    spec: Spec | None = None
+    left_out: str | None = None  # why there is no spec
     seeds: int = 0
     kept_seeds: int = 0  # those whose weights are saved
-    parts: list[Part] = []
-    labels: str = ""  # this and the next are digests
-    inputs: str = ""
+    splits: list[Split] = []
+    data: str = ""  # this and the next are digests
+    code: str = ""
 
-    @property
-    def ids(self) -> list[str]:
-        return sorted({id for part in self.parts for id in (*part.train, *part.held_out)})
+    def recordings(self, corpus: Corpus) -> list[Recording]:
+        return _recordings(self.splits, corpus)
 
 
-def labels_digest(corpus: Corpus) -> str:
+def _recordings(splits: Sequence[Split], corpus: Corpus) -> list[Recording]:
+    ids = {id for split in splits for id in (*split.train, *split.held_out)}
+    return [recording for recording in corpus.recordings if recording.id in ids]
+
+
+def data_digest(spec: Spec, splits: Sequence[Split], corpus: Corpus, artifacts: Artifacts) -> str:
     """A test label is no part of it."""
-    return digest([(r.id, r.speaker, r.target) for r in corpus.labelled("train")])
+    labels = [(r.id, r.speaker, r.target, r.label) for r in corpus.labelled("train")]
+    inputs = [inputs_digest(each, _recordings(splits, corpus), artifacts) for each in spec.with_base]
+    return digest([labels, inputs, corpus.synthetic, corpus.is_speech, corpus.audio_choices()])
+
+
+def code_digest(spec: Spec) -> str:
+    """Of all that the stage runs. That is more than a fit's key holds, so the stage may run and fit nothing."""
+    heads = [module for each in spec.with_base for module in each.heads()[0].modules()]
+    return source_digest(["cogspeech.training.train", *heads])
 
 
 def load_plan(system: str, artifacts: Artifacts) -> Plan:
     return Plan.model_validate(read_json(artifacts.plan(system)))
 
 
-def made_from(params: Params, artifacts: Artifacts) -> dict[str, str]:
-    return staleness.of_params(
-        params, [name for name in Params.model_fields if name != "ensembles"]
-    ) | staleness.of_corpus(artifacts)
+def made_from(study: Study) -> dict[str, str]:
+    return staleness.of_study(study) | staleness.of_code()
 
 
-def check_inputs(study: Study, corpus: Corpus) -> None:
-    """For a stage that is run alone, with `dvc repro --single-item`."""
-    staleness.check_corpus(study, "the corpus")
-    if staleness.record_of(study.artifacts.corpus, "the corpus"):
-        specs = [spec for spec in resolve_systems(study.params, corpus).values() if isinstance(spec, Spec)]
-        for name in {name for spec in specs for name in spec.features}:
-            checked_paths(name, study)
-        if load_parts(study.artifacts.splits) != make_parts(corpus, study.params.split):
-            raise staleness.Stale("the folds", "params.yaml (split) or the labels changed after they were made")
+def plan_record(system: str, artifacts: Artifacts) -> dict[str, str]:
+    return {"its settings, code or inputs": digest(read_json(artifacts.plan(system)))}
 
 
 def check_trained(system: str, artifacts: Artifacts) -> None:
     what = f"the fits of {system}"
-    staleness.compare(what, staleness.record_of(artifacts.fits(system), what), plan_record(system, artifacts))
+    record = staleness.record_of(artifacts.fits(system), what)
+    if not record:
+        raise staleness.Stale(what, "there are none yet")
+    staleness.compare(what, record, plan_record(system, artifacts))
 
 
-def plan_record(system: str, artifacts: Artifacts) -> dict[str, str]:
-    return {"its settings or inputs": digest(read_json(artifacts.plan(system)))}
-
-
-def write_plans(params: Params, corpus: Corpus, artifacts: Artifacts) -> None:
-    staleness.begin(artifacts.plans)
-    parts = load_parts(artifacts.splits)
-    parts = [part for part in parts if part.name == FULL or scores_cv(params, corpus)]
-    ids = set(Plan(parts=parts).ids)
-    recordings = [recording for recording in corpus.recordings if recording.id in ids]
+def write_plans(study: Study) -> None:
+    """The stage. It checks its inputs, since `dvc repro --single-item` runs it on whatever is there."""
+    params, artifacts = study.params, study.artifacts
+    staleness.check_corpus(study, "the corpus")
+    corpus = load_corpus(artifacts.corpus)
     resolved = resolve_systems(params, corpus)
-    for name in TRAINED:
-        spec = resolved.get(name)
+    specs = [each for spec in resolved.values() if isinstance(spec, Spec) for each in spec.with_base]
+    if staleness.record_of(artifacts.corpus, "the corpus"):
+        for name in {name for spec in specs for name in spec.features}:
+            checked_paths(name, study)
+    splits = make_splits(corpus, params.split)
+    write_json(artifacts.splits, [split.model_dump() for split in splits])
+    splits = [split for split in splits if split.name == FULL or scores_cv(params, corpus)]
+    staleness.begin(artifacts.plans)
+    for name, spec in resolved.items():
+        plan = Plan(left_out=spec) if isinstance(spec, str) else None
         if isinstance(spec, Spec):
-            seeds = seeds_of(name, params)
+            seeds = seeds_of(describe(name, params), params)
+            keeps_one = spec.heads()[0].fine_tunes and not params.train.keep_all_seeds
             plan = Plan(
                 spec=spec,
                 seeds=seeds,
-                kept_seeds=1 if spec.recipe == "paper" and not params.train.keep_all_seeds else seeds,
-                parts=parts,
-                labels=labels_digest(corpus),
-                inputs=inputs_digest(spec, recordings, artifacts),
+                kept_seeds=0 if is_control(name) else 1 if keeps_one else seeds,
+                splits=splits,
+                data=data_digest(spec, splits, corpus, artifacts),
+                code=code_digest(spec),
             )
-        else:
-            plan = Plan(left_out=spec)
-        write_json(artifacts.plan(name), plan.model_dump(mode="json"))
-    staleness.finish(artifacts.plans, made_from(params, artifacts))
+        write_json(artifacts.plan(name), plan and plan.model_dump(mode="json"))
+    remove_all_but(artifacts.plans, [artifacts.plans / staleness.RECORD, *map(artifacts.plan, resolved)])
+    staleness.finish(artifacts.plans, made_from(study))

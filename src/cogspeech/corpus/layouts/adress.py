@@ -1,6 +1,7 @@
 """ADReSS 2020: Full_wave_enhanced_audio/{cc,cd}/S001.wav, CHAT transcripts and `;` tables."""
 
-from cogspeech.corpus.folder import AUDIO_SUFFIXES, Entry, Folder, audio_entry, stem, translated
+from cogspeech.corpus.folder import Entry, Folder, audio_entry, translated
+from cogspeech.corpus.values import AUDIO_SUFFIXES, stem
 
 RECORDINGS = "full_wave_enhanced_audio"  # beside it lie thousands of chunks, which are not recordings
 FOLDER_LABELS = {"cc": "control", "cd": "ad"}

@@ -2,7 +2,8 @@
 
 import re
 
-from cogspeech.corpus.folder import AUDIO_SUFFIXES, Entry, Folder, audio_entry, folded, stem
+from cogspeech.corpus.folder import Entry, Folder, audio_entry
+from cogspeech.corpus.values import AUDIO_SUFFIXES, folded, stem
 
 SAMPLES = ("sample", "sample-gr")
 

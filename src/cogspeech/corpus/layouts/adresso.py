@@ -4,7 +4,8 @@ import re
 from dataclasses import replace
 from pathlib import Path
 
-from cogspeech.corpus.folder import AUDIO_SUFFIXES, Entry, Folder, audio_entry, stem, translated
+from cogspeech.corpus.folder import Entry, Folder, audio_entry, translated
+from cogspeech.corpus.values import AUDIO_SUFFIXES, stem
 
 LABELS = {"cn": "control", "ad": "ad", "probablead": "ad"}
 OTHER_TASK = "progression"

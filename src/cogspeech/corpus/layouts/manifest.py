@@ -5,8 +5,9 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from cogspeech.corpus import values
-from cogspeech.corpus.folder import AUDIO_SUFFIXES, Entry, Folder, audio_entry, folded
+from cogspeech.corpus.folder import Entry, Folder, audio_entry
 from cogspeech.corpus.tables import SYNONYMS, column_name, read_table
+from cogspeech.corpus.values import AUDIO_SUFFIXES, folded
 from cogspeech.errors import UserError
 
 NAMES = ("manifest.csv", "manifest.tsv", "manifest.xlsx")

@@ -4,8 +4,9 @@ import re
 from collections.abc import Collection
 from pathlib import Path
 
-from cogspeech.corpus.folder import AUDIO_SUFFIXES, Entry, Folder, audio_entry, stem
+from cogspeech.corpus.folder import Entry, Folder, audio_entry
 from cogspeech.corpus.transcripts import read_chat
+from cogspeech.corpus.values import AUDIO_SUFFIXES, stem
 from cogspeech.errors import UserError
 
 GROUPS = {"control", "dementia"}

@@ -2,7 +2,8 @@
 
 from pathlib import Path
 
-from cogspeech.corpus.folder import AUDIO_SUFFIXES, Entry, Folder, audio_entry, stem, translated
+from cogspeech.corpus.folder import Entry, Folder, audio_entry, translated
+from cogspeech.corpus.values import AUDIO_SUFFIXES, stem
 
 COOKIE_THEFT = "__ctd"
 

@@ -2,8 +2,8 @@
 
 import re
 
-from cogspeech.corpus.folder import AUDIO_SUFFIXES, Entry, Folder, audio_entry, stem
-from cogspeech.corpus.values import MIXED_LANGUAGES
+from cogspeech.corpus.folder import Entry, Folder, audio_entry
+from cogspeech.corpus.values import AUDIO_SUFFIXES, MIXED_LANGUAGES, stem
 
 NAME = re.compile(r"taukdial-(\d+)-\d+")
 

@@ -14,7 +14,7 @@ import torch
 from cogspeech.errors import UserError
 from cogspeech.features.asr import PARAM, SAMPLE_RATE, Word, runs, timing, word_arrays
 from cogspeech.features.asr.wav2vec2 import speed_up
-from cogspeech.features.feature import Feature, Machine, Settings
+from cogspeech.features.feature import Feature, Machine
 from cogspeech.runtime import kernels, pretrained
 
 # A letter is marked where its sound begins, so a word lasts through a delimiter that follows this soon.
@@ -117,13 +117,11 @@ def recognise(recogniser: Recogniser, clips: Sequence[np.ndarray], machine: Mach
         return [symbols for batch in pool.map(run, batches) for symbols in batch]
 
 
-def transcribe(samples: np.ndarray, settings: Settings, machine: Machine) -> Feature:
-    recogniser = load(settings["model"], machine.device)
+def transcribe(samples: np.ndarray, checkpoint: str, window_s: float, overlap_s: float, machine: Machine) -> Feature:
+    recogniser = load(checkpoint, machine.device)
     tokenizer, step = recogniser.tokenizer, recogniser.samples_per_frame
     frame_s = step / SAMPLE_RATE
-    spans = windows(
-        math.ceil(len(samples) / step), round(settings["window_s"] / frame_s), round(settings["overlap_s"] / frame_s)
-    )
+    spans = windows(math.ceil(len(samples) / step), round(window_s / frame_s), round(overlap_s / frame_s))
     parts = recognise(recogniser, [samples[start * step : end * step] for start, end in spans], machine)
 
     names = [name or "" for name in tokenizer.convert_ids_to_tokens(list(range(recogniser.model.config.vocab_size)))]

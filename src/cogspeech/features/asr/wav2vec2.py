@@ -77,7 +77,7 @@ def speed_up(model: Any) -> None:
     from transformers import AttentionInterface
 
     config = model.config
-    if not (kernels.AVAILABLE and config.model_type == "wav2vec2"):
+    if not (kernels.available() and config.model_type == "wav2vec2"):
         return
     AttentionInterface.register("onednn", _attention)
     model.set_attn_implementation("onednn")

@@ -5,33 +5,15 @@ from collections.abc import Mapping, Sequence
 import torch
 from torch import Tensor, nn
 
-from cogspeech.systems.layers import Batch, Demographics, standardised
+from cogspeech.runtime.tensors import Batch
+from cogspeech.systems.layers import BANDS, Demographics, FrozenChunks
 
 PAPER_WIDTH = 1024
 QUICK_WIDTH = 64
-BANDS = 64  # and so the width of an embedded age or sex
 MEL_CENTRE_DB, MEL_SPREAD_DB = -30, 20
 
 
-class FrozenChunks(nn.Module):
-    """A frozen backbone's chunk vectors, standardised, with age and sex joined to each."""
-
-    def __init__(self, sizes: Mapping[str, int]) -> None:
-        super().__init__()
-        columns = sizes.get("demographics", 0)
-        self.standardise = standardised(sizes["mel"], True)
-        self.demographics = Demographics(columns, BANDS) if columns else None
-        self.width = sizes["mel"] + columns * BANDS
-
-    def forward(self, batch: Batch) -> Sequence[Tensor]:
-        recordings = self.standardise(torch.cat(list(batch["mel"]))).split([len(r) for r in batch["mel"]])
-        if self.demographics is None:
-            return recordings
-        people = self.demographics(batch["demographics"]).flatten(1)
-        return [torch.cat([r, person.expand(len(r), -1)], 1) for r, person in zip(recordings, people, strict=True)]
-
-
-class AcousticHead(nn.Module):
+class AcousticLayers(nn.Module):
     def __init__(self, sizes: Mapping[str, int], outputs: int, quick: bool) -> None:
         super().__init__()
         columns = sizes.get("demographics", 0)
@@ -42,7 +24,7 @@ class AcousticHead(nn.Module):
         )
         self.classify = nn.Linear(self.hidden.out_features, outputs)
 
-    def with_demographic_frames(self, batch: Batch) -> Batch:
+    def before_encoders(self, batch: Batch) -> Batch:
         """Under `paper`, age and sex are extra frames at the end of each chunk of the spectrogram."""
         if self.frames is None:
             return batch
@@ -50,10 +32,10 @@ class AcousticHead(nn.Module):
         pairs = zip(batch["mel"], people, strict=True)
         return {**batch, "mel": [torch.cat([mel, person.expand(len(mel), -1, -1)], 1) for mel, person in pairs]}
 
-    def features(self, batch: Batch) -> Sequence[Tensor]:
+    def chunk_features(self, batch: Batch) -> Sequence[Tensor]:
         """(chunks, width) for each recording."""
         recordings = self.frozen(batch) if self.frozen else batch["mel"]
         return self.hidden(torch.cat(list(recordings))).relu().split([len(r) for r in recordings])
 
     def forward(self, batch: Batch) -> Tensor:
-        return self.classify(torch.stack([chunks.mean(0) for chunks in self.features(batch)]))
+        return self.classify(torch.stack([chunks.mean(0) for chunks in self.chunk_features(batch)]))

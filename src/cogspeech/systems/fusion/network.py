@@ -7,11 +7,14 @@ from functools import lru_cache
 import torch
 from torch import Tensor, nn
 
-from cogspeech.systems.layers import Batch, Standardise, pad, stack, standardised
+from cogspeech.runtime.tensors import Batch, pad, stack
+from cogspeech.systems.head import VECTOR, State
+from cogspeech.systems.layers import Standardise, standardised
+from cogspeech.training.scaling import Scaling
 
 GATE_WIDTH = 64
-PAPER_WIDTHS = {"text": 128, "image": 32, "egemaps": 32}
-QUICK_WIDTHS = {"text": 8, "image": 8, "egemaps": 8}
+PAPER_WIDTHS = {"text": 128, "image": 32, VECTOR: 32}
+QUICK_WIDTHS = {"text": 8, "image": 8, VECTOR: 8}
 QUICK_INITIAL_SCALE = 0.01
 # The encoders' pooled outputs hardly differ between recordings until they are fine-tuned. At unit variance, eGeMAPS
 # would multiply every term of the product by noise that tells the training people apart.
@@ -37,6 +40,8 @@ def tensor_fusion(vectors: Sequence[Tensor]) -> Tensor:
 
 class GatedAttentionMean(nn.Module):
     """The mean over positions of H = softmax((Z m_q)(Z m_k)^T / sqrt(d)) Z."""
+
+    is_gate = True
 
     def __init__(self, width: int) -> None:
         super().__init__()
@@ -84,20 +89,25 @@ class Shortcut(nn.Module):
         self.register_buffer("weight", torch.zeros(outputs, width))
         self.register_buffer("bias", torch.zeros(outputs))
 
+    def adopt(self, scaling: Scaling, state: State) -> None:
+        self.standardise.adopt(scaling)
+        self.weight.copy_(torch.from_numpy(state["weight"]))
+        self.bias.copy_(torch.from_numpy(state["bias"]))
+
     def forward(self, values: Sequence[Tensor]) -> Tensor:
         return self.standardise(stack(values)) @ self.weight.T + self.bias
 
 
-class FusionHead(nn.Module):
+class FusionLayers(nn.Module):
     def __init__(self, sizes: Mapping[str, int], outputs: int, quick: bool, shortcut: bool = False) -> None:
         super().__init__()
         widths = {name: width for name, width in (QUICK_WIDTHS if quick else PAPER_WIDTHS).items() if name in sizes}
         # A branch learns at a pace set by its number of inputs. The gain evens that out.
         gains = {name: math.sqrt(max(sizes.values()) / sizes[name]) if quick else 1 for name in widths}
-        gains |= {"egemaps": FAINT_GAIN} if shortcut else {}
-        self.shortcut = Shortcut(sizes["egemaps"], outputs) if shortcut else None
+        gains |= {VECTOR: FAINT_GAIN} if shortcut else {}
+        self.shortcut = Shortcut(sizes[VECTOR], outputs) if shortcut else None
         self.branches = nn.ModuleDict(
-            {name: Branch(sizes[name], width, name != "egemaps", quick, gains[name]) for name, width in widths.items()}
+            {name: Branch(sizes[name], width, name != VECTOR, quick, gains[name]) for name, width in widths.items()}
         )
         self.classify = nn.Sequential(
             nn.Dropout(0.6),
@@ -112,10 +122,10 @@ class FusionHead(nn.Module):
             self.classify[1].get_parameter("weight").data.normal_(std=0.2).mul_(degree == 1)
         if shortcut:
             # Start as the network without eGeMAPS would: its terms are those that take that branch's 1.
-            self.branches["egemaps"].get_parameter("dense.bias").data.zero_()
-            terms = widths["egemaps"] + 1
+            self.branches[VECTOR].get_parameter("dense.bias").data.zero_()
+            terms = widths[VECTOR] + 1
             self.classify[1].get_parameter("weight").data[:, terms - 1 :: terms] *= math.sqrt(terms)
 
     def forward(self, batch: Batch) -> Tensor:
         fused = self.classify(tensor_fusion([branch(batch[name]) for name, branch in self.branches.items()]))
-        return fused + self.shortcut(batch["egemaps"]) if self.shortcut else fused
+        return fused + self.shortcut(batch[VECTOR]) if self.shortcut else fused

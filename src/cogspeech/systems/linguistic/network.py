@@ -6,10 +6,9 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from cogspeech.systems.acoustic.network import FrozenChunks
-from cogspeech.systems.layers import Batch, pad, standardised
-
-ROWS = 32  # 10 s chunks
+from cogspeech.runtime.tensors import Batch, pad
+from cogspeech.systems.layers import FrozenChunks, standardised
+from cogspeech.systems.linguistic import MOST_CHUNKS
 
 
 class Characters(nn.Module):
@@ -23,7 +22,7 @@ class Characters(nn.Module):
         self.second = nn.Conv1d(first, second, 3, padding=1)
         # A maximum over 100 ms patterns cannot tell how long the pauses are; the share of blanks can.
         self.shares = standardised(symbols, True) if quick else None
-        self.dense = nn.Linear(second + symbols * quick, self.width)
+        self.dense = nn.Linear(second + symbols if quick else second, self.width)
 
     def forward(self, transcripts: Sequence[Tensor]) -> Tensor:
         """Each (frames,) of indices or (frames, symbols) one-hot -> (batch, width)"""
@@ -48,7 +47,7 @@ class AcousticRows(nn.Module):
         super().__init__()
         self.quick = quick
         channels, self.width = (2, 8) if quick else (16, 128)
-        first, second = nn.Conv1d(ROWS, channels, 3, padding=1), nn.Conv1d(channels, channels, 3, padding=1)
+        first, second = nn.Conv1d(MOST_CHUNKS, channels, 3, padding=1), nn.Conv1d(channels, channels, 3, padding=1)
         dense = nn.Linear(channels * (features // 2), self.width)
         self.layers = nn.Sequential(first, nn.ReLU(), second, nn.ReLU(), nn.MaxPool1d(2), nn.Flatten(), dense)
         if quick:  # start as the rows' mean and its negative: random filters would cancel what the rows share
@@ -60,13 +59,13 @@ class AcousticRows(nn.Module):
 
     def forward(self, recordings: Sequence[Tensor]) -> Tensor:
         """Each (chunks, features) -> (batch, width)"""
-        rows, real = pad([chunks[:ROWS] for chunks in recordings])
+        rows, real = pad([chunks[:MOST_CHUNKS] for chunks in recordings])
         if self.quick:
             rows = rows / real.sum(1)[:, None, None]
-        return self.layers(functional.pad(rows, (0, 0, 0, ROWS - rows.shape[1])))
+        return self.layers(functional.pad(rows, (0, 0, 0, MOST_CHUNKS - rows.shape[1])))
 
 
-class LinguisticHead(nn.Module):
+class LinguisticLayers(nn.Module):
     def __init__(self, sizes: Mapping[str, int], outputs: int, quick: bool) -> None:
         super().__init__()
         self.standardise = standardised(sizes["text"], quick)

@@ -27,7 +27,7 @@ def test_packed_or_padded_texts_equal_each_text_alone(tmp_path, family, pack):
 
 def test_folding_equals_htsats(tiny):
     chunks = torch.randn(2, 1001, 64)
-    htsat = load_encoder("mel", tiny["encoders.acoustic_paper"], "", "cpu").backbone.audio_encoder
+    htsat = load_encoder("mel", tiny["encoders.acoustic_paper"], "cpu", True).backbone.audio_encoder
     torch.testing.assert_close(encoders.fold(chunks), htsat.reshape_mel2img(chunks[:, None]))
 
 
@@ -41,23 +41,23 @@ def test_the_loaded_htsat_weights_are_the_saved_ones(tmp_path, saved_as):
     )
     model = getattr(transformers, saved_as)(config)
     model.save_pretrained(tmp_path)
-    loaded = load_encoder("mel", str(tmp_path), "", "cpu").backbone
+    loaded = load_encoder("mel", str(tmp_path), "cpu", True).backbone
     torch.testing.assert_close(loaded.state_dict(), getattr(model, "audio_model", model).state_dict(), atol=0, rtol=0)
 
 
 def test_a_checkpoint_of_another_kind_is_refused(tiny):
     with pytest.raises(UserError, match=r'is a "bert" model\. Set encoders\.image to a Swin'):
-        load_encoder("image", tiny["text.model"], "encoders.image", "cpu")
+        load_encoder("image", tiny["text.model"], "cpu", True)
 
 
 @pytest.mark.parametrize("size", [32, 128, 200, 256])
 def test_other_image_sizes_work(tiny, size):
-    tokens = load_encoder("image", tiny["encoders.image"], "", "cpu")([torch.rand(3, size, size)])
+    tokens = load_encoder("image", tiny["encoders.image"], "cpu", True)([torch.rand(3, size, size)])
     assert tokens.shape == (1, (-(-size // 32)) ** 2, 32)
 
 
 def test_recomputing_a_long_recordings_activations_gives_the_same_gradients(tiny, monkeypatch):
-    encoder, chunks = load_encoder("mel", tiny["encoders.image"], "", "cpu"), torch.randn(3, 1001, 64)
+    encoder, chunks = load_encoder("mel", tiny["encoders.image"], "cpu", True), torch.randn(3, 1001, 64)
     gradients = []
     for limit in (64, 2):
         monkeypatch.setattr(encoders, "CPU_CHUNKS", (8, limit))
@@ -76,11 +76,11 @@ def test_a_text_model_whose_first_token_sees_nothing_is_refused(tmp_path, family
     sizes = {"vocab_size": 20, "hidden_size": 8, "num_hidden_layers": 1, "num_attention_heads": 1}
     getattr(transformers, f"{family}Model")(getattr(transformers, f"{family}Config")(**sizes)).save_pretrained(tmp_path)
     with pytest.raises(UserError, match=r"(?s)a decoder.*Set text\.model to an encoder"):
-        load_encoder("text", str(tmp_path), "text.model", "cpu")
+        load_encoder("text", str(tmp_path), "cpu", True)
 
 
 def test_htsat_trains_on_the_training_sets_statistics_so_the_size_of_a_group_changes_no_gradient(tiny, monkeypatch):
-    encoder = load_encoder("mel", tiny["encoders.acoustic_paper"], "", "cpu")
+    encoder = load_encoder("mel", tiny["encoders.acoustic_paper"], "cpu", True)
     recordings = [torch.randn(2, 1001, 64) * 5 + torch.randn(64) * 10 - 40 for _ in range(2)]
     encoder.fit_statistics(recordings)
     for layer in encoder.train().modules():

@@ -1,20 +1,11 @@
-"""What is made of the mel frames: 10 s chunks, and the sound of the pauses."""
+"""The sound of the room, from the mel frames of the pauses."""
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-CHUNK_STEP = 1000  # frames: 10 s
-CHUNK_FRAMES = CHUNK_STEP + 1  # as a 10 s clip has, with a frame centred on each end
-SHORTEST_TAIL = 200
 QUIET_FRAMES = 11  # a frame is quiet if all of the 110 ms round it are
 ABOVE_FLOOR_DB = 6
 DIGITAL_SILENCE_DB = -99
-
-
-def chunks(mel: np.ndarray) -> np.ndarray:
-    """(frames, bands) -> (chunks, 1001, bands). A short chunk repeats; a tail under 2 s is dropped."""
-    starts = range(0, max(1, len(mel) - SHORTEST_TAIL), CHUNK_STEP)
-    return np.stack([np.resize(mel[start : start + CHUNK_FRAMES], (CHUNK_FRAMES, mel.shape[1])) for start in starts])
 
 
 def silence_spectrum(mel: np.ndarray) -> np.ndarray:

@@ -7,10 +7,12 @@ import torch
 from torch.nn import functional
 
 from cogspeech.runtime import kernels
+from cogspeech.systems.acoustic import Acoustic
+from cogspeech.systems.fusion import Fusion
 from cogspeech.systems.fusion.network import GatedAttentionMean, tensor_fusion
 from cogspeech.systems.layers import Standardise
+from cogspeech.systems.linguistic import Linguistic
 from cogspeech.systems.linguistic.network import Characters
-from cogspeech.systems.network import Network
 from cogspeech.training.loop import collate
 
 
@@ -41,7 +43,7 @@ def test_the_outer_product_has_every_term():
 
 
 def test_the_papers_fusion_layer_has_the_papers_size():
-    head = Network("fusion", {"text": 768, "image": 768, "egemaps": 88}, 2, False, {}).head
+    head = Fusion(recipe="paper").layers({"text": 768, "image": 768, "vector": 88}, 2)
     assert head.classify[1].weight.shape == (128, 129 * 33 * 33)
 
 
@@ -56,20 +58,20 @@ def test_the_composed_convolution_equals_the_map_and_then_the_convolution():
 @pytest.mark.parametrize(
     ("family", "inputs"),
     [
-        ("fusion", "text egemaps"),
-        ("linguistic", "text chars mel demographics"),
-        ("linguistic", "text rows"),
-        ("acoustic", "mel"),
+        (Fusion, "text vector"),
+        (Linguistic, "text chars mel demographics"),
+        (Linguistic, "text rows"),
+        (Acoustic, "mel"),
     ],
 )
 def test_padding_does_not_change_a_prediction(family, inputs, quick):
     sizes = {name: {"demographics": 2}.get(name, 12) for name in inputs.split()}
-    network = Network(family, sizes, 2, quick, {}).eval()
+    network = family(recipe="quick" if quick else "paper").layers(sizes, 2).eval()
     for parameter in network.parameters():
         parameter.data.normal_(std=0.2)
 
     def example(length):
-        made = {"chars": torch.randint(12, (length,)), "egemaps": torch.randn(12), "demographics": torch.randn(2)}
+        made = {"chars": torch.randint(12, (length,)), "vector": torch.randn(12), "demographics": torch.randn(2)}
         return {name: made.get(name, torch.randn(length, 12)) for name in sizes}
 
     short, long = example(3), example(50)
@@ -91,5 +93,14 @@ def test_onednn_gives_torchs_values_and_gradients():
 
     expected = results()
     kernels.place(layer, "cpu")
-    assert isinstance(layer, kernels.OneDnnLinear) == kernels.AVAILABLE
+    assert isinstance(layer, kernels.OneDnnLinear) == kernels.available()
     torch.testing.assert_close(results(), expected, atol=1e-4, rtol=1e-4)
+
+
+@pytest.mark.parametrize("broken", [None, lambda x, *_: x @ torch.zeros(x.shape[-1], 4)], ids=["gone", "changed"])
+def test_plain_torch_is_used_when_its_private_operators_do_not_work(monkeypatch, broken):
+    monkeypatch.setattr(torch.ops.mkldnn, "_linear_pointwise", broken)
+    monkeypatch.setattr(kernels, "available", kernels.available.__wrapped__)
+    layer, x = torch.nn.Linear(300, 200), torch.randn(140, 300)
+    expected = layer(x)
+    torch.testing.assert_close(kernels.place(layer, "cpu", frozen=True)(x), expected)

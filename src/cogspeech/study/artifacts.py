@@ -1,0 +1,52 @@
+"""Where each stage's output lies."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from cogspeech.systems.presets import is_control
+
+
+@dataclass(frozen=True)
+class Artifacts:
+    root: Path
+
+    @property
+    def corpus(self) -> Path:
+        return self.root / "corpus"
+
+    @property
+    def feature_plans(self) -> Path:
+        return self.root / "plans" / "features"
+
+    def features(self, name: str) -> Path:
+        return self.root / "features" / name
+
+    @property
+    def embeddings(self) -> Path:
+        return self.root / "embeddings"
+
+    @property
+    def splits(self) -> Path:
+        return self.root / "splits.json"
+
+    @property
+    def plans(self) -> Path:
+        return self.root / "plans" / "systems"
+
+    def plan(self, system: str) -> Path:
+        return self.root / "plans" / ("controls" if is_control(system) else "systems") / f"{system}.json"
+
+    @property
+    def controls(self) -> Path:
+        return self.root / "controls"
+
+    def fits(self, system: str) -> Path:
+        return (self.controls if is_control(system) else self.root / "fits") / system
+
+    @property
+    def scored(self) -> Path:
+        return self.root / "scored.h5"
+
+    @property
+    def report(self) -> Path:
+        return self.root / "report"
