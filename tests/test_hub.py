@@ -17,7 +17,7 @@ def test_a_checkpoint_that_is_partly_in_the_cache_is_completed_and_a_whole_one_n
     copy = Path(shutil.copytree(whole.parents[1], tmp_path / whole.parents[1].name)) / "snapshots" / whole.name
     for name in ("generation_config.json", "tokenizer_config.json"):
         (copy / name).unlink()
-    code = f"from cogspeech import hub; hub.folder({CHECKPOINT!r}, '')"
+    code = f"from cogspeech.runtime import hub; hub.folder({CHECKPOINT!r}, '')"
     environment = os.environ | {"HF_HUB_CACHE": str(tmp_path)}
     subprocess.run([sys.executable, "-c", code], env=environment, check=True)
     assert {path.name for path in copy.iterdir()} >= {"generation_config.json", "tokenizer_config.json"}
