@@ -16,7 +16,7 @@ stages:
     params:
       - params.yaml:
     deps: [artifacts/corpus, data, src]
-    outs: [artifacts/plans/features]
+    outs: [artifacts/plans/features, artifacts/external/names.json]
 
   extract:
     foreach: ${features}
@@ -64,12 +64,28 @@ stages:
     outs:
       - artifacts/controls: {persist: true}
 
+  external:
+    foreach: ${external}
+    do:
+      desc: Every saved system and control on another corpus.
+      cmd: python -m stages.external ${key}
+      params: [corpus, external]
+      deps:
+        - ${item}
+        - artifacts/corpus
+        - artifacts/plans/systems
+        - artifacts/fits
+        - artifacts/controls
+        - src/cogspeech/inference
+      outs:
+        - artifacts/external/${key}
+
   evaluate:
     desc: Scores, intervals and comparisons. What goes to metrics/ holds nothing about one person.
     cmd: python -m stages.evaluate
     params:
       - params.yaml:
-    deps: [artifacts/corpus, artifacts/plans, artifacts/fits, artifacts/controls, src]
+    deps: [artifacts/corpus, artifacts/plans, artifacts/fits, artifacts/controls, artifacts/external, src]
     metrics:
       - metrics/scores.json: {cache: false}
     plots:
@@ -81,6 +97,7 @@ stages:
       - metrics/results.md: {cache: false}
       - metrics/results.tex: {cache: false}
       - artifacts/scored.h5
+      - artifacts/predictions
 
   report:
     desc: One HTML page, and the table of results.

@@ -8,10 +8,13 @@ corpus:
   positive: null             # the label to detect, if it is not a known word such as "dementia"
   classes: null              # the labels to compare, such as [control, mci]
   columns: {}                # your own column names, such as {label: Befund}
+  covariates: []             # columns that may differ between the classes; site and education always count
+  tasks: []                  # values of the `task` column to use; none means all
   test_labels: null
   language: null             # English, unless the layout or a `language` column says otherwise
   participant_only: false
   channel: null              # 1 is the left channel; null averages them
+external: {}                 # other corpora to score, such as {clinic_b: /data/clinic-b}
 
 features: [transcript, image, mel, egemaps]   # each has a section; docs/extending.md shows how to add your own
 transcript:
@@ -38,7 +41,7 @@ encoders:
   acoustic_quick: microsoft/swin-tiny-patch4-window7-224@d00d478bfaf1f417d34a1186673ad4b4be264c51
   acoustic_paper: laion/clap-htsat-unfused
 
-split: {folds: 5, repeats: 1, seed: 0}
+split: {by: speaker, folds: 5, repeats: 1, seed: 0}
 train:                       # null takes the recipe's value for each system (docs/models.md)
   seeds: 5
   epochs: null
@@ -46,9 +49,11 @@ train:                       # null takes the recipe's value for each system (do
   batch_size: null
   keep_all_seeds: false
 settings:                    # for one system, or a new one: words_roberta: {like: words, model: FacebookAI/roberta-base}
-  egemaps: {c: 1.0}
+  egemaps: {c: null}         # null tunes the penalty inside each fold
   swin_bert: {chars: false, demographics: true}
 
 evaluate:
   test: auto                 # auto holds the test set back under quick and scores it under paper
   cv: auto                   # auto cross-validates, except under paper when there is a test set
+  specificity: 0.9           # at which sensitivity is reported
+  prevalence: 0.1            # at which predictive values are reported

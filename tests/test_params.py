@@ -44,16 +44,16 @@ def test_letter_case_of_a_choice_does_not_matter(tmp_path):
         ("overlap_s: 1.5", "overlap_s: 15", "overlap_s must be at most half"),
         ("hop: 1024", "hop: 100000000", r"image: hop \(100000000\) must be at most n_fft"),
         ("[egemaps,", "[egemap,", r'"egemap" is not a system \(did you mean egemaps'),
-        ("{c: 1.0}", "{lr: 0.1}", "settings.egemaps.lr: unknown key"),
+        ("{c: null}", "{lr: 0.1}", "settings.egemaps.lr: unknown key"),
         ("recipe: quick", "recipes: quick", r"recipes: unknown key \(did you mean recipe"),
         ("[egemaps,", "[egemaps, EGEMAPS,", "listed twice"),
         ("mel, egemaps]", "mel, praat]", '"praat" needs a section of that name'),
         ("mel: {", "own: {extractor: tabel}\nmel: {", "did you mean table"),
-        ("{c: 1.0}", "{like: a}\n  a: {like: egemaps}", "leads back"),
-        ("{c: 1.0}", "{like: word}", "did you mean words"),
-        ("{c: 1.0}", "{head: os.system}", 'there is no head "os.system"'),
-        ("{c: 1.0}", "{head: lab.models.Mine}", r"needs src/lab/models\.py"),
-        ("{c: 1.0}", "{c: [1, -1]}", "settings.egemaps.c: .*greater than 0"),
+        ("{c: null}", "{like: a}\n  a: {like: egemaps}", "leads back"),
+        ("{c: null}", "{like: word}", "did you mean words"),
+        ("{c: null}", "{head: os.system}", 'there is no head "os.system"'),
+        ("{c: null}", "{head: lab.models.Mine}", r"needs src/lab/models\.py"),
+        ("{c: null}", "{c: [1, -1]}", "settings.egemaps.c: .*greater than 0"),
         ("ensembles: {}", "ensembles: {vote: [tfn, nothing]}", 'ensembles.vote needs "nothing"'),
     ],
 )
@@ -72,6 +72,6 @@ def test_params_yaml_holds_the_defaults_so_any_key_may_be_left_out():
 def test_every_key_is_in_the_manual():
     manual = (REPOSITORY / "docs" / "params.md").read_text()
     for section, value in load_params(REPOSITORY / "params.yaml").model_dump().items():
-        is_nested = isinstance(value, dict) and section not in ("settings", "ensembles")
+        is_nested = isinstance(value, dict) and section not in ("settings", "ensembles", "external")
         for key in [f"{section}.{name}" for name in value] if is_nested else [section]:
             assert f"`{key}`" in manual

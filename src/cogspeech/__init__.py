@@ -4,13 +4,14 @@ from importlib import import_module
 from typing import Any
 
 __version__ = "0.2.0"
-__all__ = ["Extractor", "Head", "UserError", "load_features", "load_model", "load_table"]
+__all__ = ["Extractor", "Head", "UserError", "cross_validate", "load_features", "load_model", "load_table"]
 
 # Imported on first use, so that `import cogspeech` does not pay for torch.
 _HOMES = {
     "Extractor": "features.extractor",
     "Head": "systems.head",
     "UserError": "errors",
+    "cross_validate": "evaluation.in_memory",
     "load_features": "features.export",
     "load_model": "inference.model",
     "load_table": "features.export",

@@ -133,8 +133,8 @@ def predict(
     tables: Tables = None,
 ) -> None:
     """Print predictions as CSV. With labels, also score the model."""
-    from cogspeech.inference.external import score_cohort
     from cogspeech.inference.model import load_model, not_predicted
+    from cogspeech.inference.scoring import score_cohort
     from cogspeech.reporting.tables import summary
     from cogspeech.runtime.spreadsheet import to_csv
 

@@ -1,6 +1,7 @@
 """Typed settings, and how a slip in them is told."""
 
 import difflib
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Annotated, Any
 
@@ -35,7 +36,15 @@ def slips(error: ValidationError, known: Iterable[str], within: str = "") -> Ite
     """One line for each, which starts with the key. `known` has the keys that a misspelt one may have meant."""
     each: Mapping[str, Any]
     for each in error.errors():
-        key = ".".join(filter(None, [within, *map(str, each["loc"])])) or "the file"
+        key = (
+            ".".join(
+                filter(
+                    None,
+                    [within, *(str(part) for part in each["loc"] if not re.search(r"\[|^constrained-", str(part)))],
+                )
+            )
+            or "the file"
+        )
         if each["type"] == "extra_forbidden":
             yield f"{key}: unknown key{suggest(str(each['loc'][-1]), known)}"
         elif each["type"] == "missing":

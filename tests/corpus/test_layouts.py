@@ -105,3 +105,14 @@ def test_params_choose_the_diagnoses_and_the_layout(tmp_path):
     with pytest.raises(UserError, match=r"more than one corpus \(pitt, process\)"):
         read(tmp_path)
     assert len(read(tmp_path, layout="process").recordings) == 4
+
+
+@pytest.mark.parametrize(
+    ("layout", "task", "id"), [("pitt", "fluency", "902-0-fluency"), ("process", "pft", "Process-rec-901__PFT")]
+)
+def test_the_other_tasks_are_there_when_they_are_asked_for(tmp_path, layout, task, id):
+    getattr(miniatures, layout)(tmp_path)
+    default, everything = ({r.id: r for r in read(tmp_path, tasks=tasks).recordings} for tasks in ([], ["all"]))
+    assert set(default) < set(everything)
+    assert (id in default, everything[id].task) == (False, task)
+    assert everything[id].speaker in {recording.speaker for recording in default.values()}

@@ -5,7 +5,7 @@ from sklearn import metrics as reference
 
 from cogspeech.evaluation import intervals
 from cogspeech.evaluation.intervals import ScoredSet, holm
-from cogspeech.evaluation.metrics import metrics
+from cogspeech.evaluation.metrics import Clinic, metrics
 from cogspeech.reporting.compare import verdict
 from cogspeech.reporting.curves import roc
 
@@ -58,7 +58,7 @@ def right(count, total):
 def test_an_interval_is_close_to_wilsons_and_never_has_zero_width():
     wilson = stats.binomtest(41, 48).proportion_ci(method="wilson")
     assert (right(41, 48)["accuracy"].low, right(41, 48)["accuracy"].high) == pytest.approx(wilson, abs=0.01)
-    assert all(score.high - score.low > 0.02 for score in right(48, 48).values())
+    assert all(score.high - score.low > 0.02 for name, score in right(48, 48).items() if name != "brier")
 
 
 def test_more_recordings_or_seeds_of_the_same_speakers_do_not_narrow_it():
@@ -93,7 +93,7 @@ def test_intervals_cover_the_truth_in_92_to_98_percent(numeric, monkeypatch):
     monkeypatch.setattr(intervals, "DRAWS", 1000)
     rng = np.random.default_rng(0)
     population, (runs,) = simulated(rng, 200_000, numeric)
-    truth = metrics(population.truth, runs[0, 0])
+    truth = metrics(population.truth, runs[0, 0], population.weights[None])
     covered = dict.fromkeys(truth, 0)
     for _ in range(TRIALS):
         sample, (runs,) = simulated(rng, 60, numeric)
@@ -115,3 +115,32 @@ def test_equally_good_systems_are_called_different_in_at_most_7_percent(numeric,
 
 def test_holms_correction_worked_by_hand():
     assert holm([0.04, 0.01, 0.03, 0.6]) == pytest.approx([0.09, 0.04, 0.09, 0.6])
+
+
+def test_auc_is_taken_within_folds_and_its_interval_is_a_stratified_bootstraps():
+    rng = np.random.default_rng(1)
+    truth, folds = np.arange(48) % 2, np.arange(48) // 24
+    scores = 1 / (1 + np.exp(-(rng.normal(size=48) + 1.8 * truth + 3 * folds)))
+    chances, auc = np.stack([1 - scores, scores], 1), reference.roc_auc_score
+    expected = np.mean([auc(truth[folds == fold], scores[folds == fold]) for fold in (0, 1)])
+    assert metrics(truth, chances, folds=folds)["auc"] == pytest.approx(expected)
+    drawn = (2 * rng.integers(24, size=48) + truth for _ in range(400))
+    bootstrap = np.quantile([auc(truth, scores[rows]) for rows in drawn], [0.025, 0.975])
+    found = ScoredSet(truth, np.arange(48), 2).scores(chances[None, None])["auc"]
+    assert (found.low, found.high) == pytest.approx(bootstrap, abs=0.035)
+
+
+def test_sensitivity_at_a_specificity_and_predictive_values_worked_by_hand():
+    scores = np.array([*np.arange(10) / 16, 0.2, 0.52, 0.7, 0.9])  # ten well, of whom the last is called ill; four ill
+    found = metrics(np.arange(14) >= 10, np.stack([1 - scores, scores], 1), clinic=Clinic(0.95, 0.2))
+    assert [found[name][0] for name in ("sensitivity_at_specificity", "ppv", "npv")] == pytest.approx(
+        [0.5, 0.15 / 0.23, 0.72 / 0.77]
+    )
+
+
+def test_seeds_that_disagree_widen_the_interval_to_hold_students():
+    truth = np.arange(400) % 2
+    runs = np.array([np.eye(2)[np.where(np.arange(400) < count, truth, 1 - truth)] for count in (280, 320, 360)])
+    score = ScoredSet(truth, np.arange(400), 2).scores(runs[None])["accuracy"]
+    student = stats.t.interval(0.95, 2, 0.8, 0.1 / np.sqrt(3))
+    assert (score.low, score.high) == pytest.approx((student[0], 1), abs=0.035)

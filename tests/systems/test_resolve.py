@@ -66,7 +66,7 @@ def test_a_missing_feature_stops_a_system_and_leaves_a_control_out():
 @pytest.fixture
 def data():
     rng = np.random.default_rng(0)
-    rows = rng.normal(3, 2, (60, 4))
+    rows = rng.uniform(0, 6, (60, 4))
     return rows, Labelled([Example({"vector": row}) for row in rows], np.sin(rows[:, 0]), np.arange(60) // 2)
 
 
@@ -90,7 +90,8 @@ def test_a_list_is_chosen_from_as_a_grid_search_by_speaker_would(data):
     search = GridSearchCV(
         make_pipeline(StandardScaler(), SVR()), {"svr__gamma": values}, cv=folds, scoring="neg_mean_squared_error"
     )
-    chosen, fitted = fit_best(heads, Task(0), labelled)
+    best = fit_best(heads, Task(0), labelled)
+    chosen, fitted = best.index, best.fitted
     assert chosen == search.fit(rows, labelled.targets).best_index_ == 1
     np.testing.assert_allclose(fitted.predict(labelled.examples)[:, 0], search.predict(rows), atol=1e-6)
 

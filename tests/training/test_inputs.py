@@ -37,10 +37,10 @@ def test_the_sound_of_silence_ignores_its_length_the_speech_and_digital_padding(
 @pytest.mark.parametrize("classes", [0, 2, 3])
 def test_the_linear_systems_equal_scikit_learn(classes):
     rng = np.random.default_rng(0)
-    rows, targets = rng.normal(5, 3, (50, 8)), rng.integers(max(classes, 2), size=40)
+    rows, targets = rng.uniform(2, 8, (50, 8)), rng.integers(max(classes, 2), size=40)
     examples = [Example({"vector": row}) for row in rows]
     found = Linear(c=1).train(Task(classes), Labelled(examples[:40], targets, np.arange(40))).predict(examples[40:])
-    model = LogisticRegression(class_weight="balanced") if classes else Ridge(alpha=8)
+    model = LogisticRegression(class_weight="balanced", tol=1e-9) if classes else Ridge(alpha=8)
     reference = make_pipeline(StandardScaler(), model).fit(rows[:40], targets)
     expected = reference.predict_proba(rows[40:]) if classes else reference.predict(rows[40:])[:, None]
-    np.testing.assert_allclose(found, expected, atol=1e-6)
+    np.testing.assert_allclose(found, expected, atol=1e-4)

@@ -132,7 +132,7 @@ def test_speakers_with_near_identical_recordings_give_nothing_away(lab):
             )
     plant(lab, recordings, made).set({"train.epochs": 8}).run(AFTER_EXTRACTION)
     found = lab.scores()
-    assert len(found) == 15
+    assert len(found) == 16
     assert max(found.values()) < 0.7  # 2.5 standard errors for 40 speakers; a leak would give 1
     assert abs(np.mean(list(found.values())) - 0.5) < 0.07
 
@@ -150,7 +150,7 @@ def test_a_held_out_label_changes_no_prediction_for_it(lab, recipe, monkeypatch)
     monkeypatch.setattr(plans, "make_splits", lambda *_: splits)  # the folds follow the labels
 
     def predictions(part):
-        return [row for system in systems for row in lab.predictions(system) if row["part"] == part]
+        return [row | {"label": ""} for system in systems for row in lab.predictions(system) if row["part"] == part]
 
     def flip(ids):
         corpus = load_corpus(lab.artifacts.corpus)

@@ -68,3 +68,15 @@ def test_repeats_differ_and_the_order_of_rows_does_not_matter():
     )
     assert forward == backward
     assert forward[0] not in forward[2:]
+
+
+@given(st.integers(5, 30), st.integers(0, 99))
+def test_matched_partners_are_held_out_together_and_each_fold_has_its_share_of_each_site(pairs, seed):
+    recordings = [
+        recording(i, i % 2, age=50 + i // 2, sex="fm"[i // 2 % 2], covariates={"site": "ab"[i // 2 % 3 == 0]})
+        for i in range(2 * pairs)
+    ]
+    for split in make_splits(Corpus(recordings, classes=["a", "b"]), SplitParams(seed=seed))[:-1]:
+        counts = Counter(int(id[1:]) // 2 for id in split.held_out)
+        assert set(counts.values()) == {2}
+        assert abs(sum(pair % 3 == 0 for pair in counts) - pairs / 15) < 2

@@ -3,11 +3,12 @@
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from cogspeech.corpus import validate
+from cogspeech.corpus import validate, values
 from cogspeech.corpus.exposure import is_synthetic, refuse_if_git_would_commit
 from cogspeech.corpus.folder import TABLE_SUFFIXES, Entry, Folder
 from cogspeech.corpus.layouts import LAYOUTS, manifest, recognise
-from cogspeech.corpus.records import Corpus, is_speech
+from cogspeech.corpus.probe import Probe
+from cogspeech.corpus.records import Corpus, Recording, is_speech
 from cogspeech.corpus.saved import save_corpus
 from cogspeech.corpus.values import folded
 from cogspeech.errors import UserError, counted, listing
@@ -31,6 +32,25 @@ def _without_excluded(entries: list[Entry], folder: Folder) -> list[Entry]:
     if len(kept) < len(entries):
         folder.notes.append(f"Left out by corpus.exclude: {counted(len(entries) - len(kept), 'recording')}.")
     return kept
+
+
+def of_tasks(entries: list[Entry], folder: Folder, layout: str) -> list[Entry]:
+    asked = [values.level(task) for task in folder.params.tasks or LAYOUTS[layout].tasks]
+    if not asked or asked == ["all"]:
+        return entries
+    tasks = [values.level(entry.cells.get("task", "")) for entry in entries]
+    known = ", ".join(sorted(set(filter(None, tasks)))) or "there is no task column"
+    folder.faults += [
+        f'corpus.tasks lists "{task}", which no recording has ({known})' for task in asked if task not in tasks
+    ]
+    kept = [entry for entry, task in zip(entries, tasks, strict=True) if task in asked]
+    if folder.params.tasks and len(kept) < len(entries):
+        folder.notes.append(f"Left out by corpus.tasks: {counted(len(entries) - len(kept), 'recording')}.")
+    return kept or entries
+
+
+def selected(entries: list[Entry], folder: Folder, layout: str) -> list[Entry]:
+    return of_tasks(_without_excluded(entries, folder), folder, layout)
 
 
 def _unwatched(entries: Sequence[Entry], folder: Folder) -> Iterator[str]:
@@ -65,21 +85,33 @@ def ingest(study: Study) -> Corpus:
 
 
 def _read(folder: Folder, folds: int, store: Store | None) -> Corpus:
-    root, params = folder.root, folder.params
+    root = folder.root
     if not root.is_dir():
         raise UserError(
             f"{root} is not a folder. corpus.path is the folder that holds the recordings' manifest.\n"
             "If you have the features and not the audio, run `dvc repro --allow-missing`."
         )
     layout = recognise(folder)
-    entries = _without_excluded(LAYOUTS[layout].reader.read(folder), folder)
+    entries = selected(LAYOUTS[layout].reader.read(folder), folder, layout)
     if not entries:
         raise UserError(f"{root} has no recordings in the {layout} layout (docs/data.md).")
     folder.tables_read += [path for entry in entries for path in (entry.transcript, entry.segmentation) if path]
     folder.faults += _unwatched(entries, folder)
 
-    found = [entry for entry in entries if entry.audio]
-    recordings, probes = validate.to_recordings(found, folder, store)
+    recordings, probes = validate.to_recordings([entry for entry in entries if entry.audio], folder, store)
+    return conclude(entries, recordings, probes, folder, layout, folds)
+
+
+def conclude(
+    entries: Sequence[Entry],
+    recordings: list[Recording],
+    probes: Sequence[Probe],
+    folder: Folder,
+    layout: str,
+    folds: int,
+) -> Corpus:
+    """The checks across recordings, and then every fault at once."""
+    root, params, found = folder.root, folder.params, [entry for entry in entries if entry.audio]
     needed = ["speaker", "split", *(["label"] if params.target == "label" else [])]
     validate.check_empty_columns(found, folder, needed if params.language else [*needed, "language"])
     validate.check_across(found, recordings, probes, folder)

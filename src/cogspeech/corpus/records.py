@@ -43,6 +43,14 @@ class Recording:
     sex: str | None = None
     mmse: float | None = None
     transcript: str | None = None
+    task: str | None = None
+    visit: str | None = None
+    covariates: dict[str, str | float] = field(default_factory=dict)  # those that are known
+
+    @property
+    def context(self) -> dict[str, str | float]:
+        """All that may differ between the classes beside age, sex and the sound."""
+        return ({"task": self.task} if self.task else {}) | self.covariates | {"language": self.audio.language}
 
 
 @dataclass(frozen=True)

@@ -22,6 +22,10 @@ SYNONYMS = {
     "sex": "gender",
     "mmse": "mmsescore convertedmmse",
     "transcript": "transcription transcriptfile transcriptpath text",
+    "task": "",
+    "visit": "visitnumber",
+    "site": "centre center siteid",
+    "education": "educ educationyears yearsofeducation",
     "language": "lang",
     "segmentation": "segments segmentationfile",
 }
@@ -66,7 +70,7 @@ def _separated(path: Path) -> Iterator[Grid]:
             raise UserError(f"{path}: {error}. Look for a quotation mark that is not closed") from None
 
 
-def _names(path: Path, header: list[str], renamed: Mapping[str, str]) -> list[str]:
+def column_names(path: Path, header: list[str], renamed: Mapping[str, str]) -> list[str]:
     """Our name for each column. A mapping wins over the name itself, and that over a synonym."""
     words = [squeezed(cell) for cell in header]
     taken = {*renamed.values(), *words}
@@ -113,7 +117,7 @@ def find_table(path: Path, required: Collection[str], columns: Mapping[str, str]
     header = grid[-position][1]
     if absent := [theirs for theirs in (columns or {}).values() if squeezed(theirs) not in map(squeezed, header)]:
         raise UserError(f'{path}: there is no column "{absent[0]}", which corpus.columns names')
-    names = _names(path, header, renamed)
+    names = column_names(path, header, renamed)
     rows = []
     for number, cells in grid[1 - position :]:
         cells = [unicodedata.normalize("NFC", cell).strip() for cell in cells]

@@ -9,6 +9,7 @@ from typing import Any
 
 from cogspeech.corpus import values
 from cogspeech.corpus.classes import choose_classes
+from cogspeech.corpus.covariates import covariates_of
 from cogspeech.corpus.folder import Entry, Folder
 from cogspeech.corpus.probe import Probe, probe_all
 from cogspeech.corpus.records import Audio, Recording, Spans
@@ -93,6 +94,8 @@ def _recording(entry: Entry, folder: Folder, probe: Probe, spans: Spans | None, 
         sex=parsed("sex", values.sex),
         mmse=parsed("mmse", values.number, "mmse"),
         transcript=text or None,
+        task=parsed("task", values.level),
+        visit=parsed("visit", values.level),
     )
 
 
@@ -157,6 +160,20 @@ def check_across(
     ]
 
 
+def described(
+    entries: Sequence[Entry], folder: Folder, probes: Sequence[Probe], spans: Sequence[Spans | None]
+) -> list[Recording]:
+    given = _filled_columns(entries)
+    recordings = [
+        replace(_recording(entry, folder, probe, span, given), covariates=covariates)
+        for entry, probe, span, covariates in zip(
+            entries, probes, spans, covariates_of(entries, folder, given), strict=True
+        )
+    ]
+    _check_missing_codes(entries, recordings, folder)
+    return recordings
+
+
 def to_recordings(entries: Sequence[Entry], folder: Folder, store: Store | None) -> tuple[list[Recording], list[Probe]]:
     """One of each for every entry, all of which have audio. Faults go to the entries and the folder."""
     params = folder.params
@@ -167,11 +184,7 @@ def to_recordings(entries: Sequence[Entry], folder: Folder, store: Store | None)
     for entry, (turns, _), probe in zip(entries, marks, probes, strict=True):
         if turns and probe.whole_s:
             _attempt(entry, check_against, turns, probe.whole_s, entry.turns_may_overrun)
-    given = _filled_columns(entries)
-    recordings = [
-        _recording(entry, folder, probe, span, given) for entry, probe, span in zip(entries, probes, spans, strict=True)
-    ]
-    _check_missing_codes(entries, recordings, folder)
+    recordings = described(entries, folder, probes, spans)
     chats = [e.transcript for e in entries if e.transcript and _is_chat(e.transcript) and not e.faults]
     if shared := sum(read_chat(path).participants > 1 for path in chats):
         folder.notes.append(
@@ -183,7 +196,7 @@ def to_recordings(entries: Sequence[Entry], folder: Folder, store: Store | None)
     for repair, told in REPAIRS.items():
         if count := sum(repair in probe.repairs for probe in probes):
             folder.notes.append(f"{told}: {counted(count, 'recording')}.")
-    if "speaker" not in given:
+    if "speaker" not in _filled_columns(entries):
         folder.notes.append("No speakers are given, so each recording counts as a different person.")
     return recordings, probes
 

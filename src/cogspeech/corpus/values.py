@@ -97,6 +97,11 @@ def number(cell: str, column: str) -> float | None:
     return value
 
 
+def level(cell: str) -> str | None:
+    """The name of a task, a site or another group, however it is cased, padded or turned into 2.0."""
+    return None if is_missing(cell) else re.sub(r"^(\d+)[.,]0+$", r"\1", " ".join(folded(cell).split()))
+
+
 def sex(cell: str) -> str | None:
     if is_missing(cell) or cell.casefold() in OTHER_SEXES:
         return None

@@ -3,7 +3,7 @@
 from typing import Any
 
 from cogspeech import __version__
-from cogspeech.evaluation.intervals import SIGNIFICANT, Difference, Score
+from cogspeech.evaluation.intervals import Difference, Score
 from cogspeech.evaluation.metrics import primary_metric
 from cogspeech.features.files import header_field, read_feature
 from cogspeech.runtime.files import digest, read_json
@@ -12,7 +12,12 @@ from cogspeech.study import staleness
 from cogspeech.study.folder import Study
 
 SYNTHETIC = "The data is synthetic: these scores say nothing about dementia."
+PROTOCOL = 2  # by person, with matched folds and corrected intervals
 PART_TITLES = {"cv": "Cross-validation on the training speakers", "test": "Test set", "new": "New recordings"}
+
+
+def part_title(name: str) -> str:
+    return PART_TITLES.get(name, f"External corpus {name}")
 
 
 class Group(Settings):
@@ -24,11 +29,17 @@ class Row(Settings):
     scores: dict[str, Score]
     constant: bool
     versus_control: Difference | None = None
+    over_confounds: Difference | None = None
+    calibration: dict[str, float] | None = None  # slope and intercept
     groups: dict[str, Group] = {}
 
     @property
     def beats_control(self) -> bool:
-        return bool(self.versus_control and self.versus_control.is_better and self.versus_control.p < SIGNIFICANT)
+        return bool(self.versus_control and self.versus_control.is_clearly_better)
+
+    @property
+    def adds_to_confounds(self) -> bool:
+        return bool(self.over_confounds and self.over_confounds.is_clearly_better)
 
 
 class PartResults(Settings):
@@ -46,7 +57,9 @@ class Results(Settings):
     classes: list[str]
     synthetic: bool
     layout: str = ""
-    split: dict[str, int] = {}
+    protocol: int = 1
+    split: dict[str, int | str] = {}
+    clinic: dict[str, float] = {}  # the specificity and the prevalence that some metrics assume
     parts: dict[str, PartResults]
     systems: dict[str, dict[str, Any]] = {}  # what each was given and how it was trained
     versions: dict[str, str] = {}
@@ -75,6 +88,8 @@ def load_results(study: Study) -> Results:
     code = staleness.of_code() if study.runs_own_code and results.versions.get("cogspeech") == __version__ else {}
     staleness.compare(what, results.made_from, staleness.of_study(study) | code)
     staleness.check_corpus(study, what)
+    for name, path in study.params.external.items():
+        staleness.check_files(staleness.record_of(artifacts.external / name, what), study.root / path, what)
     if artifacts.scored.exists() and header_field(artifacts.scored, "key") != digest(saved):
         raise staleness.Stale(what, "metrics/ and artifacts/ come from different runs")
     return results

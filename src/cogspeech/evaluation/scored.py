@@ -1,53 +1,87 @@
 """The predictions that are scored, with the truth: artifacts/scored.h5. A held-back test set is not in it."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 
-from cogspeech.corpus.records import Corpus, Recording
+from cogspeech.corpus.records import Recording
 from cogspeech.evaluation.intervals import ScoredSet
+from cogspeech.evaluation.metrics import Clinic
+from cogspeech.evaluation.people import People
 from cogspeech.features.feature import Feature
-from cogspeech.features.files import read_feature
-from cogspeech.study.artifacts import Artifacts
-from cogspeech.systems.presets import shown_name
-from cogspeech.training.fits import fits_of
-from cogspeech.training.plans import Plan
-from cogspeech.training.splits import FULL
+from cogspeech.training.calibration import decisions, with_prior
 
-PARTS = ("cv", "test")
+OPTIONAL = ("visits", "folds", "prior")  # 0.1.0 kept none of them
 
 
 @dataclass(frozen=True)
 class Scored:
+    """One part, by recording. `sample`, `runs` and the rest are by person."""
+
     ids: np.ndarray
-    sample: ScoredSet
-    runs: dict[str, np.ndarray]  # (repeats, seeds, recordings, outputs) for each system
+    speakers: np.ndarray
+    truth: np.ndarray
+    outputs: int
+    by_recording: dict[str, np.ndarray]  # (repeats, seeds, recordings, outputs) for each system
+    visits: np.ndarray | None = None
+    folds: np.ndarray | None = None  # (repeats, recordings)
+    prior: np.ndarray | None = None  # (repeats, recordings, classes)
+    fold_count: int = 1
+    clinic: Clinic | None = None
 
     @classmethod
-    def of(cls, recordings: Sequence[Recording], outputs: int, runs: dict[str, np.ndarray]) -> "Scored":
-        truth, speakers = np.array([r.target for r in recordings], float), np.array([r.speaker for r in recordings])
-        return cls(np.array([r.id for r in recordings]), ScoredSet(truth, speakers, outputs), runs)
+    def of(cls, recordings: Sequence[Recording], outputs: int, runs: dict[str, np.ndarray], **more: Any) -> "Scored":
+        ids, speakers = np.array([r.id for r in recordings]), np.array([r.speaker for r in recordings])
+        truth, visits = np.array([r.target for r in recordings], float), np.array([r.visit or "" for r in recordings])
+        fold_count = 1 if more.get("folds") is None else len(np.unique(more["folds"]))
+        return cls(ids, speakers, truth, outputs, runs, visits, fold_count=fold_count, **more)
 
     def select(self, rows: np.ndarray) -> "Scored":
-        sample = ScoredSet(self.sample.truth[rows], self.sample.speakers[rows], self.sample.outputs)
-        return Scored(self.ids[rows], sample, {name: runs[:, :, rows] for name, runs in self.runs.items()})
+        return replace(
+            self,
+            ids=self.ids[rows],
+            speakers=self.speakers[rows],
+            truth=self.truth[rows],
+            by_recording={name: runs[:, :, rows] for name, runs in self.by_recording.items()},
+            visits=None if self.visits is None else self.visits[rows],
+            folds=None if self.folds is None else self.folds[:, rows],
+            prior=None if self.prior is None else self.prior[:, rows],
+        )
+
+    @cached_property
+    def people(self) -> People:
+        return People(self.speakers, self.truth, self.visits)
+
+    @cached_property
+    def sample(self) -> ScoredSet:
+        people = self.people
+        return ScoredSet(
+            people.first(self.truth),
+            people.first(self.speakers),
+            self.outputs,
+            folds=None if self.folds is None else people.first(self.folds),
+            fold_count=self.fold_count,
+            prior=None if self.prior is None else people.mean(self.prior),
+            clinic=self.clinic,
+        )
+
+    @cached_property
+    def runs(self) -> dict[str, np.ndarray]:
+        """A person's prediction is the mean over their recordings."""
+        return {name: self.people.mean(runs) for name, runs in self.by_recording.items()}
 
     def vote(self, system: str) -> np.ndarray:
-        """(recordings, outputs): the mean over seeds and repeats."""
+        """(people, outputs): the mean over seeds and repeats, for equally common classes."""
         return self.runs[system].mean((0, 1))
 
+    def probabilities(self, system: str) -> np.ndarray:
+        return with_prior(self.vote(system), None if self.sample.prior is None else self.sample.prior.mean(0))
 
-def _runs(plan: Plan, part: str, recordings: Sequence[Recording], outputs: int, artifacts: Artifacts) -> np.ndarray:
-    fits = [fit for fit in fits_of(plan, artifacts) if (fit.split.name == FULL) == (part == "test")]
-    position = {recording.id: index for index, recording in enumerate(recordings)}
-    runs = np.full((max(fit.split.repeat for fit in fits) + 1, plan.seeds, len(recordings), outputs), np.nan)
-    for fit in fits:
-        for id, row in zip(fit.split.held_out, read_feature(fit.path)["predictions"], strict=True):
-            if id in position:
-                runs[fit.split.repeat, fit.seed, position[id]] = row
-    assert np.isfinite(runs).all(), "a scored recording was not predicted"
-    return runs
+    def verdicts(self, system: str) -> np.ndarray:
+        return decisions(self.vote(system), self.sample.prior)
 
 
 def ensemble(members: Sequence[np.ndarray]) -> np.ndarray:
@@ -56,35 +90,28 @@ def ensemble(members: Sequence[np.ndarray]) -> np.ndarray:
     return np.mean([runs[:, seeds % runs.shape[1]] for runs in members], 0)
 
 
-def gather(
-    part: str, plans: Mapping[str, Plan], ensembles: Mapping[str, list[str]], corpus: Corpus, artifacts: Artifacts
-) -> Scored:
-    recordings, outputs = corpus.labelled("test" if part == "test" else "train"), len(corpus.classes) or 1
-    runs = {
-        shown_name(name, outputs): _runs(plan, part, recordings, outputs, artifacts) for name, plan in plans.items()
-    }
-    runs |= {name: ensemble([runs[member] for member in members]) for name, members in ensembles.items()}
-    return Scored.of(recordings, outputs, runs)
-
-
-def to_feature(parts: Mapping[str, Scored], corpus: Corpus, doubts: Mapping[str, list[str]]) -> Feature:
+def to_feature(parts: Mapping[str, Scored], about: Mapping[str, Any]) -> Feature:
     arrays: dict[str, np.ndarray] = {}
     for part, scored in parts.items():
-        columns = {"ids": scored.ids, "speakers": scored.sample.speakers, "truth": scored.sample.truth}
-        arrays |= {f"{part}.{name}": array for name, array in columns.items()}
-        arrays |= {f"{part}.runs.{system}": runs for system, runs in scored.runs.items()}
-    about = {"target": corpus.target, "classes": corpus.classes, "synthetic": corpus.synthetic, "doubts": doubts}
-    return Feature(arrays, {"about": about})
+        columns = {name: getattr(scored, name) for name in ("ids", "speakers", "truth", *OPTIONAL)}
+        arrays |= {f"{part}.{name}": array for name, array in columns.items() if array is not None}
+        arrays |= {f"{part}.runs.{system}": runs for system, runs in scored.by_recording.items()}
+    return Feature(arrays, {"about": dict(about) | {"parts": list(parts)}})
 
 
 def from_feature(file: Feature) -> dict[str, Scored]:
-    outputs = len(file.json("about")["classes"]) or 1
-    return {
-        part: Scored(
+    about, parts = file.json("about"), {}
+    for part in (part for part in about.get("parts", ["cv", "test"]) if f"{part}.ids" in file.arrays):
+        visits, folds, prior = (file.arrays.get(f"{part}.{name}") for name in OPTIONAL)
+        parts[part] = Scored(
             file[f"{part}.ids"].astype(str),
-            ScoredSet(file[f"{part}.truth"], file[f"{part}.speakers"].astype(str), outputs),
+            file[f"{part}.speakers"].astype(str),
+            file[f"{part}.truth"],
+            len(about["classes"]) or 1,
             {name.rpartition(".")[2]: runs for name, runs in file.arrays.items() if name.startswith(f"{part}.runs.")},
+            None if visits is None else visits.astype(str),
+            folds,
+            prior,
+            1 if folds is None else len(np.unique(folds)),
         )
-        for part in PARTS
-        if f"{part}.ids" in file.arrays
-    }
+    return parts

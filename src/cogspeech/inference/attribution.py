@@ -110,7 +110,9 @@ def attribute(system: SavedSystem, values: Mapping[str, np.ndarray], towards: in
             for seed in seeds:
                 network = networks[seed]
                 rows = {"rows": system.base.fits[seed].network.chunk_features(batch)} if system.base else {}
-                raw = network({**batch, **rows})
+                raw, calibration = network({**batch, **rows}), system.calibrations[seed]
+                if calibration.prior:
+                    raw = (calibration.slope or 1) * raw + torch.tensor(calibration.prior).log().to(raw)
                 outputs.append(_log_odds(raw, towards) if spec.classes else network.finish(raw)[:, 0])
             return torch.stack(outputs).mean(0)
 

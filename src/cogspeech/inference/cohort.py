@@ -8,8 +8,10 @@ from pathlib import Path
 from cogspeech.corpus import validate, values
 from cogspeech.corpus.classes import stage_of
 from cogspeech.corpus.folder import Entry, Folder, audio_entry, plain
+from cogspeech.corpus.ingest import of_tasks
 from cogspeech.corpus.layouts import LAYOUTS, manifest, recognise
 from cogspeech.corpus.records import Recording
+from cogspeech.corpus.tables import column_name
 from cogspeech.corpus.values import AUDIO_SUFFIXES
 from cogspeech.errors import UserError
 from cogspeech.runtime.store import Store
@@ -24,6 +26,7 @@ class Cohort:
     recordings: list[Recording] = field(default_factory=list)  # with absolute paths
     faults: list[str] = field(default_factory=list)  # of those that are not among the recordings
     notes: list[str] = field(default_factory=list)
+    tables_read: list[Path] = field(default_factory=list)
 
 
 def _listed(path: Path, params: CorpusParams) -> tuple[Folder, list[Entry]]:
@@ -33,13 +36,17 @@ def _listed(path: Path, params: CorpusParams) -> tuple[Folder, list[Entry]]:
         return folder, manifest.read_manifest(folder, path)
     folder = Folder(path, params)
     if any(layout.reader.matches(folder) for layout in LAYOUTS.values()):
-        return folder, LAYOUTS[recognise(folder)].reader.read(folder)
+        entries = LAYOUTS[layout := recognise(folder)].reader.read(folder)
+        has_tasks = any(entry.cells.get("task") for entry in entries)
+        return folder, of_tasks(entries, folder, layout) if has_tasks else entries
     if not (files := folder.find(AUDIO_SUFFIXES)):
         raise UserError(f"{path}: no audio files and no manifest")
     return folder, [audio_entry(file) for file in files]
 
 
-def _groups(paths: Sequence[Path], params: CorpusParams, cohort: Cohort) -> Iterator[tuple[Folder, list[Entry]]]:
+def _groups(
+    paths: Sequence[Path], params: CorpusParams, cohort: Cohort, is_external: bool
+) -> Iterator[tuple[Folder, list[Entry]]]:
     """In the order given. Neighbouring files share a group, so that they are checked in parallel."""
     files: list[Entry] = []
     for path in paths:
@@ -49,6 +56,11 @@ def _groups(paths: Sequence[Path], params: CorpusParams, cohort: Cohort) -> Iter
         yield Folder(Path(), params), files
         files = []
         try:
+            if is_external and params.columns:  # it may have the study's own column names, or ours
+                try:
+                    _listed(path, params)
+                except UserError:
+                    params = params.model_copy(update={"columns": {}})
             yield _listed(path, params)
         except UserError as error:
             cohort.faults.append(str(error))
@@ -73,9 +85,11 @@ def _add_given(entries: Sequence[Entry], given: Mapping[str, str]) -> None:
         entry.segmentation = Path(given["segmentation"]) if "segmentation" in given else entry.segmentation
 
 
-def _lacks(recording: Recording, cards: Sequence[ModelCard]) -> Iterator[str]:
+def lacks(recording: Recording, cards: Sequence[ModelCard], gaps_allowed: bool = False) -> Iterator[str]:
     for spec in (card.spec for card in cards):
-        for column in spec.demographics:
+        for column in () if gaps_allowed else set(spec.covariates) - set(recording.context):
+            yield f"{spec.system} needs the {column}: give a manifest with that column"
+        for column in () if gaps_allowed else spec.demographics:
             if getattr(recording, column) is None:
                 yield f"{spec.system} needs the speaker's {column}: give --{column}, or a manifest with that column"
         if spec.text and spec.text.source == "manual" and recording.transcript is None:
@@ -103,8 +117,13 @@ def with_given(known: Recording, given: Mapping[str, str], cards: Sequence[Model
     changes = cards[0].audio | ({"participant_only": False} if keeps_spans else {})
     (recording,), _ = validate.to_recordings([entry], Folder(Path(), Params().corpus.model_copy(update=changes)), store)
     audio = known.audio if keeps_spans else recording.audio
-    recording = replace(recording, audio=replace(audio, path=known.audio.path, language=recording.audio.language))
-    faults = entry.faults or [f"{known.id}: {lack}" for lack in _lacks(recording, cards)]
+    recording = replace(
+        recording,
+        task=known.task,
+        covariates=known.covariates,
+        audio=replace(audio, path=known.audio.path, language=recording.audio.language),
+    )
+    faults = entry.faults or [f"{known.id}: {lack}" for lack in lacks(recording, cards)]
     return Cohort([] if faults else [recording], faults)
 
 
@@ -114,12 +133,21 @@ def gather(
     cards: Sequence[ModelCard],
     params: CorpusParams,
     store: Store | None,
+    is_external: bool = False,
 ) -> Cohort:
-    """`given` has cells for every recording, such as its age. Of `params`, only the column names are used."""
+    """`given` has cells for every recording, such as its age. Of `params`, the columns, covariates and tasks are used.
+
+    An external corpus need not have all of those, and it is left to the caller to see what each system lacks.
+    """
     card, cohort = cards[0], Cohort()
     params = params.model_copy(update=card.audio | {"target": card.spec.target, "layout": "auto", "test_labels": None})
     taken: set[str] = set()
-    for folder, entries in _groups(paths, params, cohort):
+    covariates = [column for each in cards for column in each.spec.covariates]
+    for folder, entries in _groups(paths, params, cohort, is_external):
+        filled = {column for entry in entries for column, cell in entry.cells.items() if not values.is_missing(cell)}
+        wanted = [column for column in map(column_name, [*params.covariates, *covariates]) if column in filled]
+        folder.params = folder.params.model_copy(update={"covariates": wanted})
+        cohort.tables_read += folder.tables_read
         _add_given(entries, given)
         found = [entry for entry in entries if entry.audio]
         recordings, probes = validate.to_recordings(found, folder, store)
@@ -129,13 +157,18 @@ def gather(
             validate.check_empty_columns(found, folder, ["speaker", "split"])
             validate.check_across(found, recordings, probes, folder)  # a duplicate would be scored twice
         for entry, recording in zip(found, recordings, strict=True):
-            entry.faults = entry.faults or [f"{entry.origin}: {lack}" for lack in _lacks(recording, cards)]
+            entry.faults = entry.faults or [
+                f"{entry.origin}: {lack}" for lack in lacks(recording, [] if is_external else cards)
+            ]
             if entry.audio and not entry.faults:
                 names = (f"{recording.id}~{n}" if n > 1 else recording.id for n in itertools.count(1))
                 id = next(name for name in names if name.casefold() not in taken)
+                speaker = (
+                    recording.speaker if entry.cells.get("speaker") else id.casefold()
+                )  # two files may share a name
                 taken.add(id.casefold())
                 audio = replace(recording.audio, path=str(entry.audio.absolute()))
-                cohort.recordings.append(_with_class(replace(recording, id=id, audio=audio), card))
+                cohort.recordings.append(_with_class(replace(recording, id=id, audio=audio, speaker=speaker), card))
         cohort.faults += [*(fault for entry in entries for fault in entry.faults), *folder.faults]
         cohort.notes += folder.notes if any(recording.label for recording in recordings) else []
     if len(cohort.recordings) > 1 and {"transcript", "segmentation"} & set(given):

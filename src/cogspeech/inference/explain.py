@@ -24,6 +24,7 @@ from cogspeech.runtime.parallel import progress
 from cogspeech.study.staleness import Stale, check_corpus
 from cogspeech.systems.head import VECTOR
 from cogspeech.systems.specs import Input
+from cogspeech.training.calibration import with_prior
 from cogspeech.training.inputs import columns_of, stored, text_of
 
 TITLES = {
@@ -132,7 +133,7 @@ def explain(model: Model, cohort: Cohort, tables: Mapping[str, str] | None = Non
             parts, start, end = attribution.by_input, attribution.start, attribution.end
         else:
             with lab_faults():
-                part, start, end = shapley.attribute(system.fits, values[VECTOR], towards)
+                part, start, end = shapley.attribute(system.fits, system.calibrations, values[VECTOR], towards)
             parts = {VECTOR: part}
 
         inputs = {each.name: (card, each) for card in model.cards for each in card.spec.inputs if each.slot in parts}
@@ -197,7 +198,7 @@ def page(model: Model, found: Explanation) -> str:
         found=found,
         system=spec.system,
         synthetic=SYNTHETIC if model.card.synthetic else "",
-        answer=f"{spec.classes[best]} (probability {found.prediction[best]:.2f})"
+        answer=f"{spec.classes[best]} (probability {with_prior(found.prediction, model.card.prior)[best]:.2f})"
         if spec.classes
         else f"{spec.target} {found.prediction[0]:.1f}",
         direction=spec.classes[found.towards] if spec.classes else f"a higher {spec.target}",

@@ -1,88 +1,98 @@
-"""Score a saved model on a new, labelled corpus, beside controls that are cross-validated in that corpus."""
+"""The `external` stage: every saved system and control on another corpus."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
 
-from cogspeech.corpus.records import Corpus
-from cogspeech.corpus.validate import too_few_speakers
-from cogspeech.errors import counted
-from cogspeech.evaluation.findings import score_part
-from cogspeech.evaluation.results import Results
-from cogspeech.evaluation.scored import Scored
-from cogspeech.inference.cohort import Cohort
-from cogspeech.inference.model import Model
-from cogspeech.inference.workspace import Workspace
-from cogspeech.study.params import Params
-from cogspeech.systems.head import Labelled
-from cogspeech.systems.presets import CONTROLS, shown_name
-from cogspeech.systems.resolve import make_spec, why_left_out
-from cogspeech.systems.specs import Spec
-from cogspeech.training.fitting import held_out_predictions
-from cogspeech.training.folds import assign_folds
-from cogspeech.training.inputs import transcript_of
+from cogspeech.corpus.records import Corpus, Recording
+from cogspeech.corpus.saved import load_corpus, save_corpus
+from cogspeech.errors import UserError, counted, listing
+from cogspeech.evaluation.scored import Scored, to_feature
+from cogspeech.features.files import encode
+from cogspeech.inference.cohort import Cohort, gather, lacks
+from cogspeech.inference.system import SavedSystem
+from cogspeech.inference.workspace import workspace
+from cogspeech.runtime.files import digest, write_atomically
+from cogspeech.study import staleness
+from cogspeech.study.folder import Study
+from cogspeech.systems.presets import is_control, shown_name
+from cogspeech.training.plans import check_trained, plan_record, planned
+from cogspeech.training.saved import fingerprint
+
+SCORED = "scored.h5"
 
 
-def _params_like(spec: Spec) -> Params:
-    """The defaults, with the model's recogniser and text source."""
-    own = {"transcript": spec.features[name].settings} if (name := transcript_of(spec)) else {}
-    return Params.model_validate(own | {"text": {"source": spec.text.source} if spec.text else {}})
+def made_from(study: Study) -> dict[str, str]:
+    plans = {name: plan_record(name, study.artifacts) for name in planned(study)}
+    return staleness.of_params(study.params, ["external", "corpus"]) | {"the systems": digest(plans)}
 
 
-def _control_runs(corpus: Corpus, params: Params, space: Workspace) -> dict[str, np.ndarray]:
-    recordings, runs = corpus.recordings, {}
-    targets, speakers = np.array([r.target for r in recordings], float), np.array([r.speaker for r in recordings])
-    folds = assign_folds(speakers, targets, not corpus.classes, params.split.folds, f"{params.split.seed} 0")
-    for name in CONTROLS:
-        spec = make_spec(name, params, corpus)
-        examples = {} if why_left_out(spec, corpus) else space.examples(spec)
-        if len(examples) == len(recordings):
-            data = Labelled([examples[recording.id] for recording in recordings], targets, speakers)
-            runs[shown_name(name, spec.outputs)] = held_out_predictions(spec.heads(), spec.task(), data, folds)[
-                None, None
-            ]
-    return runs
-
-
-def score_cohort(model: Model, rows: np.ndarray, space: Workspace) -> Results | None:
-    """None if the recordings have no labels."""
-    cohort, spec, params = space.cohort, model.card.spec, _params_like(model.card.spec)
-    if not any(r.target is not None or (r.label and spec.classes) for r in cohort.recordings):
-        return None
-    seen = model.seen_in_training(cohort)
-    heard = {recording.speaker for recording, flag in zip(cohort.recordings, seen, strict=True) if flag}
-    waiting = {
-        recording.speaker for recording, flag in zip(cohort.recordings, model.held_back(cohort), strict=True) if flag
-    }
-    kept = [i for i, r in enumerate(cohort.recordings) if r.target is not None and r.speaker not in heard | waiting]
-    recordings = [replace(cohort.recordings[index], split="train") for index in kept]
-
-    notes = list(cohort.notes)
-    if heard:
-        known = sum(recording.speaker in heard for recording in cohort.recordings)
-        notes.append(
-            f"Not scored, since the model was trained on them or their speakers: {counted(known, 'recording')}."
+def _unshared(cohort: Cohort, own: Corpus) -> list[Recording]:
+    """A speaker goes if the study has any of their audio, or someone of their name."""
+    sounds = {fingerprint(recording.audio) for recording in own.recordings}
+    shared = {r.speaker for r in cohort.recordings if fingerprint(r.audio) in sounds}
+    shared |= {recording.speaker for recording in own.recordings}
+    kept = [recording for recording in cohort.recordings if recording.speaker not in shared]
+    if count := len(cohort.recordings) - len(kept):
+        cohort.notes.append(
+            f"Left out, since the study has the same audio or a speaker of the same name: "
+            f"{counted(count, 'recording')}."
         )
-    if held := sum(recording.speaker in waiting - heard for recording in cohort.recordings):
-        notes.append(
-            f"Not scored, since they are the test set, which is held back: {counted(held, 'recording')}. "
-            "Set evaluate.test to true in the study once your choices are final."
+    if count := sum(recording.target is None for recording in kept):
+        cohort.notes.append(
+            f"Left out, for a missing label or one that the study lacks: {counted(count, 'recording')}."
         )
-    if unknown := sum(recording.target is None for recording in cohort.recordings):
-        notes.append(f"Not scored, for a missing label or one that the model lacks: {counted(unknown, 'recording')}.")
-    runs = {model.name: rows[kept][None, None]}
-    if kept and too_few_speakers(recordings, spec.classes, params.split.folds):
-        notes.append(f"Too few speakers to cross-validate the controls in {params.split.folds} folds.")
-    elif kept:
-        corpus = Corpus(recordings, target=spec.target, classes=spec.classes)
-        runs |= _control_runs(corpus, params, replace(space, cohort=Cohort(recordings)))
-        notes.append("The controls are cross-validated within these recordings.")
-    return Results(
-        recipe=spec.heads()[0].describe().get("recipe", spec.head),
-        target=spec.target,
-        classes=spec.classes,
-        synthetic=model.card.synthetic,
-        parts={"new": score_part(Scored.of(recordings, spec.outputs, runs), recordings)} if kept else {},
-        systems={model.name: {"text": spec.text and spec.text.model_dump()}},
-        notes=notes,
+    return [replace(recording, split="test") for recording in kept if recording.target is not None]
+
+
+def _usable(systems: Mapping[str, SavedSystem], cohort: Cohort) -> dict[str, SavedSystem]:
+    """A control takes the training mean for what this corpus lacks. A system that needs it is left out."""
+    usable = {}
+    for name, system in systems.items():
+        cards = [each.card for each in system.with_base]
+        faults = [list(lacks(recording, cards, gaps_allowed=is_control(name))) for recording in cohort.recordings]
+        if any(faults):
+            cohort.notes.append(
+                f"{name} is left out: {next(filter(None, faults))[0].partition(':')[0].partition(';')[0]}."
+            )
+        else:
+            usable[name] = system
+    return usable
+
+
+def score_external(name: str, study: Study) -> str:
+    root, out, own = (
+        study.root / study.params.external[name],
+        study.artifacts.external / name,
+        load_corpus(study.artifacts.corpus),
     )
+    systems = {}
+    for system, plan in planned(study).items():
+        check_trained(system, study.artifacts)
+        if plan.spec:
+            systems[system] = SavedSystem.open(study.artifacts.fits(system) / "model")
+    if not (systems and root.is_dir()):
+        raise UserError(f"external.{name}: {root} must be a corpus folder, and the study must have labels.")
+    card = next(iter(systems.values())).card
+    cohort = gather([root], {}, [card], study.params.corpus, study.store, is_external=True)
+    cohort.recordings = _unshared(cohort, own)
+    systems = _usable(systems, cohort)
+    with workspace(cohort, study) as space:
+        runs = {system: saved.by_seed(space) for system, saved in systems.items() if not cohort.faults}
+    if cohort.faults or not cohort.recordings:
+        raise listing(
+            f"external.{name} cannot be scored",
+            cohort.faults or cohort.notes,
+            "Fix these, or take them out of its manifest.",
+        )
+    outputs, prior = card.spec.outputs, card.prior and np.tile(card.prior, (1, len(cohort.recordings), 1))
+    scored = Scored.of(
+        cohort.recordings, outputs, {shown_name(n, outputs): each[None] for n, each in runs.items()}, prior=prior
+    )
+    staleness.begin(out)
+    save_corpus(Corpus(cohort.recordings, target=own.target, classes=own.classes, notes=cohort.notes), out)
+    record = made_from(study) | staleness.of_files(root, cohort.tables_read)
+    write_atomically(out / SCORED, encode(to_feature({name: scored}, {"classes": own.classes}), digest(record)))
+    staleness.finish(out, record)
+    return f"{name}: {counted(len(cohort.recordings), 'recording')} of {scored.sample.speaker_count} people predicted"

@@ -10,6 +10,7 @@ import numpy as np
 
 from cogspeech.corpus.saved import load_corpus
 from cogspeech.errors import UserError, listing, warn
+from cogspeech.evaluation.people import People
 from cogspeech.inference.cohort import Cohort, gather
 from cogspeech.inference.system import SavedSystem
 from cogspeech.inference.workspace import Workspace, workspace
@@ -87,10 +88,32 @@ class Model:
         return [fingerprint(r.audio) in marks or (is_own_corpus and r.split == "test") for r in cohort.recordings]
 
     def table(self, cohort: Cohort, rows: np.ndarray) -> tuple[list[str], list[list[object]]]:
-        spec = self.card.spec
-        return ["id", *prediction_columns(spec), "in_training_set", "path"], [
-            [recording.id, *prediction_cells(spec, row), seen, recording.audio.path]
-            for recording, row, seen in zip(cohort.recordings, rows, self.seen_in_training(cohort), strict=True)
+        """A row for each recording, which also has the prediction from all of that person's recordings."""
+        classes, prior, recordings = self.card.spec.classes, self.card.prior, cohort.recordings
+        columns = prediction_columns(classes)
+        header = [
+            "id",
+            *columns,
+            "in_training_set",
+            "path",
+            "speaker",
+            "label",
+            *(f"person_{name}" for name in columns),
+        ]
+        if not recordings:
+            return header, []
+        truth, visits = (
+            np.array([str(r.label or r.target) for r in recordings]),
+            np.array([r.visit or "" for r in recordings]),
+        )
+        people = People(np.array([r.speaker for r in recordings]), truth, visits)
+        each = zip(recordings, rows, people.mean(rows)[people.unit], self.seen_in_training(cohort), strict=True)
+        return header, [
+            [
+                *(r.id, *prediction_cells(classes, row, prior), seen, r.audio.path),
+                *(r.speaker, r.label if classes else r.target, *prediction_cells(classes, of_person, prior)),
+            ]
+            for r, row, of_person, seen in each
         ]
 
     def predict(

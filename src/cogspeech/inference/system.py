@@ -17,6 +17,7 @@ from cogspeech.runtime.components import lab_faults
 from cogspeech.runtime.files import file_digest
 from cogspeech.systems import format1
 from cogspeech.systems.head import Example
+from cogspeech.training.calibration import Calibration
 from cogspeech.training.inputs import transcript_of, words_a_minute
 from cogspeech.training.saved import MODEL_FILE, MODEL_FORMAT, ModelCard, running_code
 
@@ -81,19 +82,26 @@ class SavedSystem:
             replace(example, values=example.values | {"rows": r}) for example, r in zip(examples, rows, strict=True)
         ]
 
-    def predict(self, space: Workspace) -> dict[str, np.ndarray]:
-        """By recording id: the probabilities or the number, as the mean over the kept seeds."""
+    @property
+    def calibrations(self) -> list[Calibration]:
+        return [self.card.calibration.get(name, Calibration()) for name in self.card.weights]
+
+    def by_seed(self, space: Workspace, needs_words: bool = False) -> np.ndarray:
+        """(seeds, recordings, outputs), for the recordings that remain in the cohort. Classes are equally common."""
         spec = self.card.spec
         loaded = [space.examples(system.card.spec, system.card.columns) for system in self.with_base]
-        if transcript := transcript_of(spec):
+        if needs_words and (transcript := transcript_of(spec)):
             rates = words_a_minute(transcript, space.cohort.recordings, space.artifacts)
             why = f"almost no words were recognised in it, so {spec.system} gives no verdict. Use an acoustic system"
             space.leave_out({id: why for id, rate in rates.items() if rate < self.card.few_words_a_minute})
         examples, sounds = space.in_order(loaded[0]), space.in_order(loaded[-1])
         if not examples:
-            return {}
+            return np.zeros((1, 0, spec.outputs))
         with lab_faults():
-            rows = np.mean(
-                [fit.predict(self._with_rows(seed, examples, sounds)) for seed, fit in enumerate(self.fits)], 0
-            )
+            raw = [fit.predict(self._with_rows(seed, examples, sounds)) for seed, fit in enumerate(self.fits)]
+        return np.array([calibration(rows) for calibration, rows in zip(self.calibrations, raw, strict=True)])
+
+    def predict(self, space: Workspace) -> dict[str, np.ndarray]:
+        """By recording id, the mean over the kept seeds."""
+        rows = self.by_seed(space, needs_words=True).mean(0)
         return {recording.id: row for recording, row in zip(space.cohort.recordings, rows, strict=True)}

@@ -2,8 +2,9 @@
 
 import contextlib
 import json
+import textwrap
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -12,11 +13,11 @@ from ruamel.yaml import YAML
 from cogspeech.errors import UserError
 from cogspeech.evaluation.intervals import SIGNIFICANT, Difference, corrected
 from cogspeech.evaluation.metrics import primary_metric
-from cogspeech.evaluation.results import PART_TITLES, SYNTHETIC, load_results
+from cogspeech.evaluation.results import SYNTHETIC, load_results, part_title
 from cogspeech.evaluation.scored import Scored, from_feature
 from cogspeech.features.feature import Feature
 from cogspeech.features.files import decode, read_feature
-from cogspeech.reporting.tables import TITLES, aligned, change_text, p_text
+from cogspeech.reporting.tables import TITLES, WIDTH, aligned, change_text, p_text
 from cogspeech.runtime.files import digest
 from cogspeech.study import staleness
 from cogspeech.study.folder import Study
@@ -24,6 +25,11 @@ from cogspeech.study.params import read_params
 from cogspeech.systems.presets import is_control
 
 WORKSPACE = "workspace"
+OTHER_PROTOCOL = (
+    "The two were scored by different protocols, since different versions of cogspeech made them. Both are scored "
+    "again "
+    "here by person, but their folds and tuning differ, so a change need not come from anything that you did."
+)
 
 
 @dataclass(frozen=True)
@@ -99,9 +105,7 @@ def verdict(difference: Difference) -> str:
 
 def _compare_part(old: Scored, new: Scored) -> Iterator[str]:
     _, old_rows, new_rows = np.intersect1d(old.ids, new.ids, return_indices=True)
-    same = (old.sample.truth[old_rows] == new.sample.truth[new_rows]) & (
-        old.sample.speakers[old_rows] == new.sample.speakers[new_rows]
-    )
+    same = (old.truth[old_rows] == new.truth[new_rows]) & (old.speakers[old_rows] == new.speakers[new_rows])
     if not len(old.ids) == same.sum() == len(new.ids):
         yield (
             f"The two did not score the same speakers ({len(old.ids)} and {len(new.ids)} recordings). "
@@ -110,6 +114,7 @@ def _compare_part(old: Scored, new: Scored) -> Iterator[str]:
     if not same.any():
         return
     old, new = old.select(old_rows[same]), new.select(new_rows[same])
+    old = replace(old, visits=new.visits, fold_count=new.fold_count)  # both are scored by today's method
     systems = [name for name in new.runs if name in old.runs and not is_control(name)]
     metric = primary_metric(new.sample.outputs)
     differences = corrected({name: new.sample.difference(new.runs[name], old.runs[name]) for name in systems})
@@ -130,6 +135,10 @@ def compare(old: Version, new: Version) -> str:
     changed = [key for key in {**old.params, **new.params} if old.params.get(key) != new.params.get(key)]
     rows = [[key, old.params.get(key, "-"), new.params.get(key, "-")] for key in changed]
     lines = aligned([["param", old.name, new.name], *rows]) if rows else ["The params are the same."]
+    if old.about.get("protocol", 1) != new.about.get("protocol", 1):
+        lines += ["", textwrap.fill(OTHER_PROTOCOL, WIDTH)]
+    elif old.about.get("split") != new.about.get("split"):
+        lines += ["", "The two were scored by different protocols: their folds differ, which also moves a score."]
     shared = [part for part in new.parts if part in old.parts]
     if any(old.about[key] != new.about[key] for key in ("target", "classes")):
         lines += ["", "The two have different targets or classes, so their scores cannot be compared."]
@@ -138,5 +147,5 @@ def compare(old: Version, new: Version) -> str:
         lines += ["", f"The two did not score the same speakers: {' against '.join(scored)}. See evaluate.cv."]
     else:
         for part in shared:
-            lines += ["", PART_TITLES[part], *_compare_part(old.parts[part], new.parts[part])]
+            lines += ["", part_title(part), *_compare_part(old.parts[part], new.parts[part])]
     return "\n".join([*lines, *([SYNTHETIC] if old.about["synthetic"] or new.about["synthetic"] else [])])

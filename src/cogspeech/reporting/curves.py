@@ -27,10 +27,11 @@ def roc(is_positive: np.ndarray, scores: np.ndarray) -> tuple[np.ndarray, np.nda
     return false / max(false[-1], 1), true / max(true[-1], 1)
 
 
-def confusion(truth: np.ndarray, chances: np.ndarray) -> np.ndarray:
-    """(actual, predicted) counts."""
-    classes = chances.shape[1]
-    return np.bincount(truth.astype(int) * classes + chances.argmax(1), minlength=classes**2).reshape(classes, -1)
+def confusion(scored: Scored, system: str) -> np.ndarray:
+    """(actual, predicted) counts of people. One whose label changes is shared among their visits."""
+    classes, sample = scored.outputs, scored.sample
+    cells = sample.truth.astype(int) * classes + scored.verdicts(system)
+    return np.bincount(cells, sample.weights, classes**2).round().astype(int).reshape(classes, -1)
 
 
 def losses(plan: Plan, artifacts: Artifacts) -> dict[str, list[float]]:
@@ -56,7 +57,7 @@ def write_plots(
             points = [(0, 0), *np.stack([ROC_GRID, rates], 1).round(4).tolist()]
             files["roc"][f"{system}-{part}"] = to_csv(["false_positive_rate", "true_positive_rate"], points)
             # DVC's template counts rows, so each cell is written as often as it occurs.
-            cells = np.ndenumerate(confusion(truth, chances))
+            cells = np.ndenumerate(confusion(scored, system))
             pairs = [(classes[actual], classes[predicted]) for (actual, predicted), n in cells for _ in range(n)]
             files["confusion"][f"{system}-{part}"] = to_csv(["actual", "predicted"], pairs)
     for kind, texts in files.items():

@@ -1,19 +1,50 @@
 """The `evaluate` stage."""
 
+from collections.abc import Mapping
+from dataclasses import asdict, replace
+
+from cogspeech.corpus.records import Corpus
 from cogspeech.corpus.saved import load_corpus
 from cogspeech.errors import counted
 from cogspeech.evaluation.findings import score_part
-from cogspeech.evaluation.results import Results
-from cogspeech.evaluation.scored import gather, to_feature
-from cogspeech.features.files import encode
+from cogspeech.evaluation.metrics import Clinic
+from cogspeech.evaluation.results import PROTOCOL, Results
+from cogspeech.evaluation.scored import Scored, ensemble, from_feature, to_feature
+from cogspeech.features.files import encode, read_feature
+from cogspeech.inference import external
 from cogspeech.reporting import provenance, tables
 from cogspeech.reporting.curves import write_plots
+from cogspeech.reporting.predictions import write_predictions
 from cogspeech.runtime.files import digest, write_atomically, write_json, write_text
 from cogspeech.study import staleness
+from cogspeech.study.artifacts import Artifacts
 from cogspeech.study.folder import Study
-from cogspeech.systems.presets import CONTROLS
+from cogspeech.systems.presets import shown_name
 from cogspeech.systems.resolve import scores_cv, scores_test
-from cogspeech.training.plans import check_trained, load_plan, made_from
+from cogspeech.training.plans import Plan, check_trained, made_from, planned
+from cogspeech.training.results import runs_of
+
+
+def _own_part(is_test: bool, plans: Mapping[str, Plan], corpus: Corpus, artifacts: Artifacts) -> Scored:
+    recordings, outputs, runs = corpus.labelled("test" if is_test else "train"), len(corpus.classes) or 1, {}
+    for name, plan in plans.items():
+        slope = staleness.record_of(artifacts.fits(name), name)["slope"]
+        runs[shown_name(name, outputs)], folds, prior = runs_of(plan, is_test, recordings, slope, artifacts)
+    return Scored.of(recordings, outputs, runs, folds=None if is_test else folds, prior=prior)
+
+
+def _external_part(name: str, study: Study) -> tuple[Scored, Corpus]:
+    folder, what = study.artifacts.external / name, f"the predictions for {name}"
+    staleness.compare(what, staleness.record_of(folder, what), external.made_from(study))
+    return from_feature(read_feature(folder / external.SCORED))[name], load_corpus(folder)
+
+
+def _with_ensembles(scored: Scored, ensembles: Mapping[str, list[str]], clinic: Clinic) -> Scored:
+    runs = scored.by_recording
+    whole = {
+        name: ensemble([runs[m] for m in members]) for name, members in ensembles.items() if set(members) <= set(runs)
+    }
+    return replace(scored, by_recording=runs | whole, clinic=clinic)
 
 
 def evaluate(study: Study) -> Results:
@@ -21,8 +52,7 @@ def evaluate(study: Study) -> Results:
     now = made_from(study)
     staleness.check_corpus(study, "the corpus")
     staleness.compare("the plans", staleness.record_of(artifacts.plans, "the plans"), now)
-    corpus = load_corpus(artifacts.corpus)
-    every_plan = {name: load_plan(name, artifacts) for name in (*params.systems, *CONTROLS)}
+    corpus, every_plan = load_corpus(artifacts.corpus), planned(study)
     plans = {name: plan for name, plan in every_plan.items() if plan.spec}
     for name in plans:
         check_trained(name, artifacts)
@@ -33,7 +63,14 @@ def evaluate(study: Study) -> Results:
 
     splits = {"cv": "train"} if plans and scores_cv(params, corpus) else {}
     splits |= {"test": "test"} if plans and scores_test(params, corpus) else {}
-    parts = {part: gather(part, plans, ensembles, corpus, artifacts) for part in splits}
+    parts = {part: _own_part(part == "test", plans, corpus, artifacts) for part in splits}
+    recordings, of_others = {part: corpus.labelled(split) for part, split in splits.items()}, []
+    for name in params.external:
+        parts[name], other = _external_part(name, study)
+        recordings[name] = other.recordings
+        of_others += [f"In {name}: {note}" for note in other.notes]
+    clinic = Clinic(params.evaluate.specificity, params.evaluate.prevalence)
+    parts = {part: _with_ensembles(scored, ensembles, clinic) for part, scored in parts.items()}
     in_use = {recording.id for split in ("train", *splits.values()) for recording in corpus.labelled(split)}
     systems = {name: provenance.describe_system(plan, corpus, artifacts, in_use) for name, plan in plans.items()}
     systems |= {name: {"sees": f"the mean of {', '.join(members)}"} for name, members in ensembles.items()}
@@ -45,11 +82,13 @@ def evaluate(study: Study) -> Results:
         classes=corpus.classes,
         synthetic=corpus.synthetic,
         layout=corpus.layout,
+        protocol=PROTOCOL,
+        clinic=asdict(clinic),
         split=params.split.model_dump(),
-        parts={part: score_part(scored, corpus.labelled(splits[part])) for part, scored in parts.items()},
+        parts={part: score_part(scored, recordings[part]) for part, scored in parts.items()},
         systems=systems,
         versions=provenance.versions(),
-        notes=provenance.notes(params, corpus, left_out, systems, artifacts) + counts,
+        notes=provenance.notes(params, corpus, left_out, systems, artifacts) + counts + of_others,
         made_from=now,
     )
 
@@ -62,6 +101,8 @@ def evaluate(study: Study) -> Results:
     write_text(metrics / "results.md", tables.markdown(results))
     write_text(metrics / "results.tex", tables.latex(results))
     write_plots(metrics / "plots", plans, parts, corpus.classes, artifacts)
-    write_atomically(artifacts.scored, encode(to_feature(parts, corpus, doubts), digest(saved)))
+    write_predictions(artifacts.root / "predictions", parts, corpus.classes)
+    about = {key: saved[key] for key in ("target", "classes", "synthetic", "protocol", "split")} | {"doubts": doubts}
+    write_atomically(artifacts.scored, encode(to_feature(parts, about), digest(saved)))
     write_json(metrics / "results.json", saved)  # last, so that it vouches for the rest
     return results

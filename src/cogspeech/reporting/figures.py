@@ -64,7 +64,7 @@ def roc_curves(scored: Scored, systems: Sequence[str], classes: Sequence[str]) -
 
 def calibration(scored: Scored, systems: Sequence[str], classes: Sequence[str]) -> Figure:
     def draw(axes: Any, name: str) -> None:
-        chances, is_positive = scored.vote(name)[:, -1], scored.sample.truth == len(classes) - 1
+        chances, is_positive = scored.probabilities(name)[:, -1], scored.sample.truth == len(classes) - 1
         bins = np.minimum(chances * CALIBRATION_BINS, CALIBRATION_BINS - 1).astype(int)
         x, y, share = np.array(
             [[chances[m].mean(), is_positive[m].mean(), m.mean()] for m in bins == np.unique(bins)[:, None]]
@@ -78,7 +78,7 @@ def calibration(scored: Scored, systems: Sequence[str], classes: Sequence[str]) 
 
 def confusions(scored: Scored, systems: Sequence[str], classes: Sequence[str]) -> Figure:
     def draw(axes: Any, name: str) -> None:
-        counts = confusion(scored.sample.truth, scored.vote(name))
+        counts = confusion(scored, name)
         shares = counts / counts.sum(1, keepdims=True).clip(1)
         axes.pcolormesh(shares, cmap="Blues", vmin=0, vmax=1.15)
         for (row, column), count in np.ndenumerate(counts):
@@ -111,6 +111,13 @@ def learning_curves(curves: Mapping[str, Mapping[str, list[float]]]) -> Figure:
         axes.set_ylim(0, 1.1 * max(max(values) for values in curves[name].values()))
 
     return _panels(list(curves), draw, "epoch", "loss", shared=False)
+
+
+def people_curves(curves: Mapping[str, Sequence[Sequence[float]]], metric: str) -> Figure:
+    def draw(axes: Any, name: str) -> None:
+        axes.plot(*zip(*curves[name], strict=True), marker="o", markersize=3, color=BLUE)
+
+    return _panels(list(curves), draw, "people trained on", metric, shared=False)
 
 
 def tsne(features: Mapping[str, np.ndarray], targets: np.ndarray, is_new: np.ndarray, results: Results) -> Figure:

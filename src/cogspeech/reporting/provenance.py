@@ -18,6 +18,7 @@ from cogspeech.study.artifacts import Artifacts
 from cogspeech.study.params import Params
 from cogspeech.study.staleness import RECORD
 from cogspeech.systems.descriptions import describe
+from cogspeech.systems.presets import is_control
 from cogspeech.systems.resolve import scores_test
 from cogspeech.training.fits import fits_of
 from cogspeech.training.inputs import TOKENS, few_words_a_minute, words_a_minute
@@ -53,26 +54,31 @@ def _choices(plan: Plan, artifacts: Artifacts) -> dict[str, dict[str, int]]:
 def describe_system(plan: Plan, corpus: Corpus, artifacts: Artifacts, scored_ids: set[str]) -> dict[str, Any]:
     spec = plan.spec
     assert spec
-    head, cut = spec.heads()[0], read_json(artifacts.fits(spec.system) / RECORD)["cut"]
+    head, record = spec.heads()[0], read_json(artifacts.fits(spec.system) / RECORD)
+    cut = record["cut"]
     limits = [*([TOKENS] if any(each.kind == "text" for each in spec.inputs) else []), *head.limits(spec.slots)]
     models = {each.name: each.encoder for each in spec.inputs if each.encoder}
     models |= {name: f.settings[key] for name, f in spec.features.items() if (key := f.build().checkpoint)}
     in_use = [recording for recording in corpus.recordings if recording.id in scored_ids]
-    return {
-        "sees": spec.sees,
-        "head": spec.head,
-        "recipe": None,
-        "inputs": [each.name for each in spec.inputs],
-        "text": spec.text and spec.text.model_dump(),
-        "demographics": [column for each in spec.with_base for column in each.demographics],
-        "built_on": spec.base and spec.base.system,
-        "models": {name: hub.public_name(model) for name, model in models.items()},
-        "schedule": None,
-        "chosen": _choices(plan, artifacts),
-        "seeds": plan.seeds,
-        "device": read_feature(fits_of(plan, artifacts)[-1].path).attrs["device"],
-        "cut": {limit: _by_class([r for r in in_use if limit in cut.get(r.id, [])], corpus) for limit in limits},
-    } | head.describe()
+    return (
+        {
+            "sees": spec.sees,
+            "head": spec.head,
+            "recipe": None,
+            "inputs": [each.name for each in spec.inputs],
+            "text": spec.text and spec.text.model_dump(),
+            "demographics": [column for each in spec.with_base for column in each.demographics],
+            "built_on": spec.base and spec.base.system,
+            "models": {name: hub.public_name(model) for name, model in models.items()},
+            "schedule": None,
+            "chosen": _choices(plan, artifacts),
+            "seeds": plan.seeds,
+            "device": read_feature(fits_of(plan, artifacts)[-1].path).attrs["device"],
+            "cut": {limit: _by_class([r for r in in_use if limit in cut.get(r.id, [])], corpus) for limit in limits},
+        }
+        | head.describe()
+        | record["checks"]
+    )
 
 
 def _system_notes(systems: Mapping[str, dict[str, Any]], corpus: Corpus, params: Params) -> Iterator[str]:
@@ -84,11 +90,20 @@ def _system_notes(systems: Mapping[str, dict[str, Any]], corpus: Corpus, params:
                 cuts.setdefault(f"Recordings cut at {limit}: {told}", []).append(name)
     yield from (f"{told} ({', '.join(names)})." for told, names in cuts.items())
     for name, about in systems.items():
-        if "seeds" in about and not about["demographics"] and "demographics" in describe(name, params).common.inputs:
+        if (
+            "seeds" in about
+            and not is_control(name)
+            and not about["demographics"]
+            and "demographics" in describe(name, params).common.inputs
+        ):
             yield f"{name} ran without age and sex."
-        for setting, counts in about.get("chosen", {}).items():
-            told = ", ".join(f"{value} in {count}" for value, count in counts.items())
+        for setting, counts in ({} if is_control(name) else about.get("chosen", {})).items():
+            told = ", ".join(f"{value} in {count}" for value, count in counts.items() if count)
             yield f"{name} chose {setting} inside each fit's training speakers: {told}."
+    if tested := [
+        f"{name} {about['permutation_p']:.3f}" for name, about in systems.items() if "permutation_p" in about
+    ]:
+        yield f"p against labels shuffled among the people, with refitting: {', '.join(tested)}."
     used = {column for about in systems.values() for column in about.get("demographics", [])}
     if len(used) == 1:
         yield f"Of age and sex, only {min(used)} is an input."

@@ -1,6 +1,7 @@
 """The `report` stage: one HTML page that needs no network. It holds ids and transcripts."""
 
 import shlex
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -11,7 +12,7 @@ from safetensors.numpy import load_file
 from cogspeech.corpus.records import Corpus, Recording
 from cogspeech.corpus.saved import load_corpus
 from cogspeech.evaluation.intervals import Score
-from cogspeech.evaluation.results import PART_TITLES, SYNTHETIC, Results
+from cogspeech.evaluation.results import SYNTHETIC, Results, part_title
 from cogspeech.evaluation.scored import Scored, from_feature
 from cogspeech.features.files import feature_path, read_feature
 from cogspeech.reporting import figures, pages, tables
@@ -41,17 +42,32 @@ def _unbroken(score: Score | None) -> str:
     return tables.with_interval(score).replace(" to ", "\N{NO-BREAK SPACE}to\N{NO-BREAK SPACE}")
 
 
+def _summary(values: Sequence[Sequence[object]]) -> str:
+    """Of each person's values: their mean and spread, or how many people have each name."""
+    known = [[value for value in own if value is not None] for own in values]
+    if any(isinstance(value, str) for own in known for value in own):
+        counts = Counter(value for own in known for value in set(own))
+        return ", ".join(f"{name} {count}" for name, count in sorted(counts.items()))
+    return _mean_and_spread([float(np.mean(np.array(own, float))) for own in known if own])
+
+
 def cohort(corpus: Corpus) -> list[list[str]]:
-    rows = [["", "speakers", "recordings", "female / male", "age", "MMSE", "length (s)"]]
+    def facts(r: Recording) -> dict[str, object]:
+        return {"sex": r.sex, "age": r.age, "MMSE": r.mmse, "length (s)": r.audio.duration_s, **r.context}
+
+    columns = list(
+        dict.fromkeys(name for r in corpus.recordings for name, value in facts(r).items() if value is not None)
+    )
+    rows = [["", "people", "recordings", *columns]]
     for split in ("train", "test"):
         for index, label in enumerate(corpus.classes or [""]):
-            group = [r for r in corpus.labelled(split) if not corpus.classes or r.target == index]
-            if group:
-                sexes = [len({r.speaker for r in group if r.sex == sex}) for sex in "fm"]
-                numbers = zip(*((r.age, r.mmse, r.audio.duration_s) for r in group), strict=True)
-                counts = [str(len({r.speaker for r in group})), str(len(group))]
-                by_sex = "{} / {}".format(*sexes) if any(sexes) else "-"
-                rows.append([f"{split} {label}", *counts, by_sex, *map(_mean_and_spread, numbers)])
+            people = defaultdict(list)
+            for recording in (r for r in corpus.labelled(split) if not corpus.classes or r.target == index):
+                people[recording.speaker].append(facts(recording))
+            cells = [_summary([[each.get(name) for each in own] for own in people.values()]) for name in columns]
+            rows += (
+                [[f"{split} {label}", str(len(people)), str(sum(map(len, people.values()))), *cells]] if people else []
+            )
     return rows
 
 
@@ -64,19 +80,20 @@ def _excerpt(recording: Recording, artifacts: Artifacts, transcript: str) -> str
 def _errors(
     scored: Scored, systems: Sequence[str], corpus: Corpus, artifacts: Artifacts, transcript: str
 ) -> list[dict[str, str]]:
-    """The recordings that some system got most wrong, each with that system."""
+    """The people whom some system got most wrong, each with that system and their first recording."""
     truth, by_id = scored.sample.truth, {recording.id: recording for recording in corpus.recordings}
-    votes = np.array([scored.vote(name) for name in systems])
+    votes, ids = np.array([scored.vote(name) for name in systems]), scored.people.first(scored.ids)
     wrong = (votes.argmax(2) != truth) * votes.max(2) if corpus.classes else abs(votes[..., 0] - truth)
     errors = []
     for index in [i for i in np.argsort(-wrong.max(0), kind="stable") if wrong[:, i].any()][:ERRORS_SHOWN]:
-        worst, id = wrong[:, index].argmax(), str(scored.ids[index])
+        worst, id = wrong[:, index].argmax(), str(ids[index])
         vote = votes[worst, index]
         errors.append(
             {
                 "id": id,
                 "actual": corpus.classes[int(truth[index])] if corpus.classes else f"{truth[index]:g}",
-                "predicted": f"{corpus.classes[vote.argmax()]} ({vote.max():.2f})"
+                "predicted": f"{corpus.classes[vote.argmax()]} "
+                "({scored.probabilities(systems[worst])[index, vote.argmax()]:.2f})"
                 if corpus.classes
                 else f"{vote[0]:.1f}",
                 "system": systems[worst],
@@ -108,8 +125,8 @@ def _coefficients(plan: Plan, classes: Sequence[str], artifacts: Artifacts) -> l
     assert plan.spec
     folder, head = artifacts.fits(plan.spec.system) / "model", plan.spec.heads()[0]
     names = [name for columns in read_json(folder / MODEL_FILE)["columns"].values() for name in columns]
-    state = load_file(folder / weights_file(0)) if 0 < len(names) <= MOST_COEFFICIENTS and not head.uses_torch else {}
-    if not state or (weights := head.coefficients(state)) is None:
+    state = load_file(folder / weights_file(0)) if 0 < len(names) <= MOST_COEFFICIENTS and head.is_linear else {}
+    if (weights := state.get("weight")) is None:
         return []
     weights = weights[-1:] if len(classes) == 2 else weights
     titles = [f"towards {name}" for name in classes[-len(weights) :]] or ["coefficient"]
@@ -131,11 +148,9 @@ def _part(
         drawn["Confusion matrices"] = figures.confusions(scored, systems, results.classes)
     elif systems:
         drawn["Predictions"] = figures.scatter(scored, systems, results.target)
-    metric = "accuracy" if results.classes else "rmse"
-    groups = part.rows[systems[0]].groups if systems else {}
     names = list(dict.fromkeys(metric for row in part.rows.values() for metric in row.scores))
     return {
-        "title": PART_TITLES[name],
+        "title": part_title(name),
         "caption": tables.caption(results, name),
         "findings": part.findings,
         "table": tables.grid(results, part),
@@ -143,10 +158,12 @@ def _part(
         "all_metrics": [["", *(tables.TITLES.get(name, name) for name in names)]]
         + [[system, *(_unbroken(row.scores.get(m)) for m in names)] for system, row in part.rows.items()],
         "figures": drawn,
-        "group_metric": tables.TITLES.get(metric, metric),
-        "groups": [["", *(f"{label} (n = {group.speakers})" for label, group in groups.items())]]
-        + [[s, *(tables.with_interval(g.scores.get(metric)) for g in part.rows[s].groups.values())] for s in systems],
-        "errors": _errors(scored, trained, corpus, artifacts, transcript) if trained else [],
+        "group_metric": tables.TITLES[results.primary],
+        "groups": tables.group_grid(results, part),
+        "calibration": [
+            [s, *(f"{value:.2f}" for value in found.values())] for s in systems if (found := part.rows[s].calibration)
+        ],
+        "errors": _errors(scored, trained, corpus, artifacts, transcript) if trained and name in ("cv", "test") else [],
     }
 
 
@@ -172,6 +189,7 @@ def write_report(results: Results, study: Study) -> None:
         if "head" in about and not is_control(name)
     }
     curves = {name: found for name, plan in plans.items() if (found := losses(plan, artifacts))}
+    by_people = {name: about["learning_curve"] for name, about in results.systems.items() if "learning_curve" in about}
     tsne = _tsne(plans, results, corpus, artifacts)
     scored = from_feature(read_feature(artifacts.scored))
     page = pages.render(
@@ -181,6 +199,7 @@ def write_report(results: Results, study: Study) -> None:
         cohort=cohort(corpus),
         parts=[_part(name, scored[name], results, corpus, artifacts, transcript) for name in results.parts],
         learning_curves=curves and figures.learning_curves(curves),
+        people_curves=by_people and figures.people_curves(by_people, tables.TITLES[results.primary]),
         tsne=tsne.axes and tsne,
         coefficients={
             name: table for name, plan in plans.items() if (table := _coefficients(plan, results.classes, artifacts))

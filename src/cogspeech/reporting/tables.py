@@ -5,11 +5,13 @@ import textwrap
 from collections.abc import Sequence
 
 from cogspeech.evaluation.intervals import Difference, Score
-from cogspeech.evaluation.results import PART_TITLES, PartResults, Results
+from cogspeech.evaluation.results import PartResults, Results, part_title
+from cogspeech.systems.presets import JOINT_CONTROL
 
 WIDTH = 110
 TITLES = {"balanced_accuracy": "balanced accuracy", "macro_f1": "macro F1", "f1": "F1", "brier": "Brier"}
 TITLES |= {name: name.upper() for name in ("auc", "rmse", "mae")}
+TITLES |= {"ppv": "PPV", "npv": "NPV", "sensitivity_at_specificity": "sensitivity at fixed specificity"}
 LATEX = {
     "\\": r"\textbackslash{}",
     "~": r"\textasciitilde{}",
@@ -36,18 +38,34 @@ def grid(results: Results, part: PartResults) -> list[list[str]]:
     """A header, and a row for each system and control."""
     others = ("accuracy", "f1", "auc") if results.classes else ("mae", "r")
     header = ["", f"{TITLES[results.primary]} (95%)", "SD", "vote", *(TITLES.get(name, name) for name in others)]
-    rows = [[*header, "against control", "p"]]
+    rows = [[*header, "over confounds", "p"]]
     for name, row in part.rows.items():
-        score, versus = row.scores.get(results.primary), row.versus_control
+        score, versus = row.scores.get(results.primary), row.over_confounds
         values = [score and score.std, score and score.vote, *(m in row.scores and row.scores[m].mean for m in others)]
         numbers = [f"{value:.2f}" if isinstance(value, float) else "-" for value in values]
         against = (
             [change_text(versus), p_text(versus.p)]
             if versus
-            else ["strongest" if name == part.strongest_control else "", ""]
+            else ["the reference" if name == JOINT_CONTROL else "", ""]
         )
         rows.append([name, with_interval(score), *numbers, *against])
     return rows
+
+
+def group_grid(results: Results, part: PartResults, prefix: str = "", metric: str | None = None) -> list[list[str]]:
+    """A column for each subgroup whose name starts so. Where a subgroup lacks a class, its accuracy is shown."""
+    rows = {name: row.groups for name, row in part.rows.items() if row.groups}
+    groups = {label: group for label, group in next(iter(rows.values()), {}).items() if label.startswith(prefix)}
+    metrics = {
+        label: metric or (results.primary if results.primary in g.scores else "accuracy") for label, g in groups.items()
+    }
+    marks = {label: "" if metric or own == results.primary else ", accuracy" for label, own in metrics.items()}
+    header = ["", *(f"{label} (n = {group.speakers}{marks[label]})" for label, group in groups.items())]
+    body = [
+        [name, *(with_interval(own[label].scores.get(metrics[label])) for label in groups)]
+        for name, own in rows.items()
+    ]
+    return [header, *body] if groups else []
 
 
 def caption(results: Results, name: str) -> str:
@@ -55,7 +73,8 @@ def caption(results: Results, name: str) -> str:
     texts = [about["text"] for about in results.systems.values() if about.get("text")]
     sources = " and ".join(sorted({text["source"] + (" with pause marks" if text["pauses"] else "") for text in texts}))
     return (
-        f"{PART_TITLES[name]}: {part.recordings} recordings of {part.speakers} speakers; {results.task}; "
+        f"{part_title(name)}: {part.recordings} recordings of {part.speakers} speakers, scored by person; "
+        f"{results.task}; "
         f"recipe {results.recipe}" + (f"; text from {sources}." if sources else ".")
     )
 
@@ -76,6 +95,8 @@ def summary(results: Results) -> str:
     lines = []
     for name, part in results.parts.items():
         lines += ["", textwrap.fill(caption(results, name), WIDTH), "", *aligned(grid(results, part)), ""]
+        for column in ("task", *([str(results.split.get("by"))] if name == "cv" else [])):
+            lines += [*aligned(table), ""] if (table := group_grid(results, part, f"{column} ")) else []
         lines += bullets(part.findings)
     return "\n".join([*lines, *bullets(_notes(results))])
 

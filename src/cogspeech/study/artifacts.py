@@ -33,8 +33,12 @@ class Artifacts:
     def plans(self) -> Path:
         return self.root / "plans" / "systems"
 
+    @property
+    def control_plans(self) -> Path:
+        return self.root / "plans" / "controls"
+
     def plan(self, system: str) -> Path:
-        return self.root / "plans" / ("controls" if is_control(system) else "systems") / f"{system}.json"
+        return (self.control_plans if is_control(system) else self.plans) / f"{system}.json"
 
     @property
     def controls(self) -> Path:
@@ -42,6 +46,10 @@ class Artifacts:
 
     def fits(self, system: str) -> Path:
         return (self.controls if is_control(system) else self.root / "fits") / system
+
+    @property
+    def external(self) -> Path:
+        return self.root / "external"
 
     @property
     def scored(self) -> Path:

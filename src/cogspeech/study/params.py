@@ -42,6 +42,12 @@ def _each_once(names: list[str]) -> list[str]:
     return names
 
 
+def _no_part(name: str) -> str:
+    if name.lower() in ("cv", "test", "new"):
+        raise ValueError("that is the name of one of the study's own parts")
+    return name
+
+
 Automatic = Annotated[bool | None, BeforeValidator(_auto)]
 TextSource = Annotated[Literal["asr", "manual"], Lower]
 Name = Annotated[str, StringConstraints(pattern=r"^[A-Za-z][A-Za-z0-9_-]*$")]  # of a stage and of a folder
@@ -56,6 +62,8 @@ class CorpusParams(Settings):
     positive: Word | None = None
     classes: Annotated[dict[Word, Words] | None, BeforeValidator(_classes)] = None
     columns: dict[Word, str] = {}
+    covariates: Words = []
+    tasks: Words = []
     test_labels: Path | None = None
     language: Word | None = None
     participant_only: bool = False
@@ -76,6 +84,7 @@ class EncoderParams(Settings):
 
 
 class SplitParams(Settings):
+    by: Word = "speaker"
     folds: int = Field(default=5, ge=2)
     repeats: PositiveInt = 1
     seed: int = Field(default=0, ge=0)
@@ -83,21 +92,24 @@ class SplitParams(Settings):
 
 class TrainParams(Settings):
     seeds: PositiveInt = 5
-    epochs: PositiveInt | None = None
-    lr: PositiveFloat | None = None
-    batch_size: PositiveInt | None = None
+    epochs: PositiveInt | list[PositiveInt] | None = None
+    lr: PositiveFloat | list[PositiveFloat] | None = None
+    batch_size: PositiveInt | list[PositiveInt] | None = None
     keep_all_seeds: bool = False
 
 
 class EvaluateParams(Settings):
     test: Automatic = None
     cv: Automatic = None
+    specificity: float = Field(default=0.9, gt=0, lt=1)
+    prevalence: float = Field(default=0.1, gt=0, lt=1)
 
 
 class Params(Settings):
     model_config = ConfigDict(extra="allow")  # the features' sections
 
     corpus: CorpusParams = CorpusParams()
+    external: dict[Annotated[Name, AfterValidator(_no_part)], Path] = {}
     features: Annotated[Names, Field(min_length=1)] = ["transcript", "image", "mel", "egemaps"]
     recipe: Annotated[Literal["quick", "paper"], Lower] = "quick"
     systems: Names = list(SYSTEMS)
@@ -137,17 +149,22 @@ def _with_nulls(value: Any) -> Any:
     return None if lower(value) in ("", "~", "null") else value
 
 
-def read_params(content: bytes, origin: str) -> Params:
+def checked_params(values: Any, origin: str) -> Params:
     try:
-        # Scalars stay text until pydantic types them, so the id 007 is not read as the number 7.
-        return Params.model_validate(_with_nulls(YAML(typ="base").load(content)))
-    except YAMLError as error:
-        raise UserError(f"{origin} is not valid YAML (is it UTF-8, and indented with spaces?)\n{error}") from None
+        return Params.model_validate(values)
     except ValidationError as error:
         sections = (field.default for field in Params.model_fields.values() if isinstance(field.default, Settings))
         raise unusable(
             slips(error, [key for section in sections for key in type(section).model_fields]), origin
         ) from None
+
+
+def read_params(content: bytes, origin: str) -> Params:
+    try:
+        # Scalars stay text until pydantic types them, so the id 007 is not read as the number 7.
+        return checked_params(_with_nulls(YAML(typ="base").load(content)), origin)
+    except YAMLError as error:
+        raise UserError(f"{origin} is not valid YAML (is it UTF-8, and indented with spaces?)\n{error}") from None
 
 
 def load_params(path: Path) -> Params:

@@ -8,6 +8,7 @@ import os
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 from cogspeech.errors import UserError
 from cogspeech.features.extractors import feature_specs
@@ -39,7 +40,7 @@ def finish(folder: Path, made_from: Mapping[str, object]) -> None:
     write_json(folder / RECORD, made_from)
 
 
-def record_of(folder: Path, what: str) -> dict[str, object]:
+def record_of(folder: Path, what: str) -> dict[str, Any]:
     record = read_json(folder / RECORD) if (folder / RECORD).exists() else {}
     if record is None:
         raise Stale(what, "the run that was making it did not finish")
@@ -85,6 +86,13 @@ def of_files(root: Path, paths: Iterable[Path]) -> dict[str, object]:
     }
 
 
+def check_files(record: Mapping[str, Any], root: Path, what: str) -> None:
+    for name, sha256 in record.get(FILES, {}).items():
+        with suppress(OSError):
+            if file_digest(root / name) != sha256:
+                raise Stale(what, f"{root / name} changed after that run")
+
+
 def check_corpus(study: Study, what: str) -> None:
     """A file that is absent does not count, since a colleague may have the features and not the audio."""
     folder = study.artifacts.corpus
@@ -93,10 +101,8 @@ def check_corpus(study: Study, what: str) -> None:
     compare(what, record, of_params(study.params, ["corpus"]))
     read_at = (folder / RECORD).stat().st_mtime
     audio = {row["path"]: row["sha256"] for row in read_json(folder / "recordings.json").values()}
-    tables = record[FILES]
-    assert isinstance(tables, dict)
-    for name, sha256 in (tables | audio).items():
-        path = study.corpus_root / name
+    check_files(record, study.corpus_root, what)
+    for name, sha256 in audio.items():
         with suppress(OSError):
-            if (name in tables or path.stat().st_ctime > read_at) and file_digest(path) != sha256:
+            if (path := study.corpus_root / name).stat().st_ctime > read_at and file_digest(path) != sha256:
                 raise Stale(what, f"{path} changed after that run")

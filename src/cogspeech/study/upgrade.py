@@ -69,6 +69,7 @@ def _add_params(folder: Path) -> None:
     text = path.read_text("utf-8")
     values, defaults = YAML(typ="base").load(text) or {}, Params()
     lines = [f"{key}: [{', '.join(getattr(defaults, key))}]" for key in ("features", "systems") if key not in values]
+    lines += [] if "external" in values else ["external: {}"]
     lines += [] if "corpus" in values else [f"corpus: {{path: {defaults.corpus.path.as_posix()}}}"]
     changed = re.sub(r"(?m)^(systems: +)(\w+)", r"\1[\2]", text) if isinstance(values.get("systems"), str) else text
     if lines or changed != text:

@@ -48,10 +48,9 @@ def _own_fits(study: Study, keys: set[str]) -> Iterator[Path]:
 
 def _traces(study: Study) -> Iterator[Trace]:
     """The last good ingest, the corpus as it lies now (excluded and faulty rows too), and the features themselves."""
-    with suppress(UserError):
-        yield from (
-            Trace(r.id, r.speaker, sha256=r.audio.sha256) for r in load_corpus(study.artifacts.corpus).recordings
-        )
+    for saved in (study.artifacts.corpus, *filter(Path.is_dir, study.artifacts.external.glob("*"))):
+        with suppress(UserError):
+            yield from (Trace(r.id, r.speaker, sha256=r.audio.sha256) for r in load_corpus(saved).recordings)
     with suppress(UserError, OSError):
         folder = Folder(study.corpus_root, study.params.corpus)
         for entry in LAYOUTS[recognise(folder)].reader.read(folder):

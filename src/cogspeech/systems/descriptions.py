@@ -14,7 +14,7 @@ from cogspeech.runtime.components import find
 from cogspeech.settings import Listed, Settings, slips, suggest
 from cogspeech.study.params import Params, TextParams, TextSource, unusable
 from cogspeech.systems.head import Head
-from cogspeech.systems.presets import CONTROLS, HEADS, SYSTEMS
+from cogspeech.systems.presets import CONTROLS, HEADS, SYSTEMS, control_entry, is_control
 
 MOST_CANDIDATES = 100
 
@@ -54,7 +54,7 @@ def _entry(name: str, params: Params, path: tuple[str, ...] = ()) -> dict[str, A
             )
         inherited = _entry(str(like), params, (*path, key))
     else:
-        inherited = dict(presets.get(key, {}))
+        inherited = dict(control_entry(key) if is_control(key) else presets.get(key, {}))
     if "head" not in inherited | own:
         raise UserError(
             f'"{name}" is not a system{suggest(name, SYSTEMS)}. To define it, give settings.{key} a `like` or a `head`'
@@ -114,7 +114,7 @@ def describe(name: str, params: Params) -> Description:
         defaults = params.train.model_dump() | {"recipe": params.recipe}
         own = {key: defaults[key] for key in kind.inherits} | {k: v for k, v in entry.items() if k not in is_common}
         fixed = {*kind.untunable, *(key for key, field in kind.model_fields.items() if _holds_a_list(field.annotation))}
-        heads = [kind(**settings) for settings in _combinations(own, fixed)]
+        heads = [head for settings in _combinations(own, fixed) for head in kind(**settings).choices()]
     except ValidationError as error:
         raise unusable(slips(error, known, within)) from None
     except UserError as error:

@@ -13,6 +13,7 @@ from cogspeech.settings import suggest
 from cogspeech.systems.head import Head, State, Training
 from cogspeech.training.regression import softmax
 
+SMOOTHING = 0.005  # a forest or a few neighbours may say 0, whose log cannot be calibrated
 DOTTED = re.compile(r"sklearn(?:\.(?!tests\b|conftest\b|externals\b)[A-Za-z_]\w*)+")
 
 
@@ -61,30 +62,33 @@ class Estimator(Head):
         return {"estimator": self.estimator}
 
     def fit(self, data: Training) -> State:
-        from sklearn.utils.class_weight import compute_sample_weight
         from sklearn.utils.validation import has_fit_parameter
 
         model = self._build(data.seed)
-        is_weighted = data.classes and has_fit_parameter(model, "sample_weight") and "class_weight" not in self.options
-        weights = {"sample_weight": compute_sample_weight("balanced", data.targets)} if is_weighted else {}
+        is_weighted = has_fit_parameter(model, "sample_weight") and "class_weight" not in self.options
+        # One that takes no weights has learned the classes' shares, and they are divided out again.
+        is_level = is_weighted or "class_weight" in self.options or not data.classes
+        shares = np.ones(data.classes) if is_level else np.bincount(data.targets, minlength=data.classes).clip(1) * 1.0
         try:
-            return {"model": model.fit(data.rows, data.targets, **weights), "classes": np.array(data.classes)}
+            weights = {"sample_weight": data.weights} if is_weighted and np.ptp(data.weights) > 1e-9 else {}
+            return {"model": model.fit(data.rows, data.targets, **weights), "shares": shares}
         except ValueError as error:
             raise UserError(f"{self.estimator} cannot be fitted: {error}\nCheck its options.") from None
 
     def predict(self, state: State, rows: np.ndarray) -> np.ndarray:
-        model, chances = state["model"], np.zeros((len(rows), int(state["classes"])))
+        model, chances = state["model"], np.zeros((len(rows), len(state["shares"])))
         try:
-            if not state["classes"]:
+            if not len(state["shares"]):
                 return model.predict(rows)
             if hasattr(model, "predict_proba"):
                 chances[:, model.classes_] = model.predict_proba(rows)
-            else:  # the margin ranks and decides rightly, but is no probability
+            else:  # the margin is calibrated afterwards, like any output
                 margins = model.decision_function(rows)
                 chances[:, model.classes_] = softmax(margins if margins.ndim > 1 else np.outer(margins, [0, 1]))
         except ValueError as error:
             raise UserError(f"{self.estimator} cannot predict: {error}\nCheck its options.") from None
-        return chances
+        chances = (chances + SMOOTHING) / state["shares"]
+        return chances / chances.sum(1, keepdims=True)
 
     def pack(self, state: State) -> dict[str, np.ndarray]:
         import skops.io

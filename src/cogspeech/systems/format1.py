@@ -46,7 +46,7 @@ def upgraded_card(card: dict[str, Any], base_spec: dict[str, Any] | None) -> dic
 
 
 def upgraded_weights(content: bytes) -> bytes:
-    renamed = dict(zip(("mean", "scale"), SCALING, strict=True))
+    renamed = dict(zip(("mean", "scale"), SCALING, strict=False))
     arrays = load(content).items()
     return bytes(
         save({renamed.get(name, name.replace("branches.egemaps.", f"branches.{VECTOR}.")): x for name, x in arrays})

@@ -1,7 +1,7 @@
 """What every head has: typed settings, `fit`, `predict`, and a state of plain arrays."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import astuple, dataclass, field
 from typing import Any, ClassVar, Protocol
 
 import numpy as np
@@ -9,10 +9,11 @@ from safetensors.numpy import load, save
 
 from cogspeech.errors import UserError
 from cogspeech.runtime.components import Component
+from cogspeech.training.folds import assign_folds, balanced, person_weights
 from cogspeech.training.scaling import Scaling
 
 VECTOR = "vector"  # the slot in which every input that is one row of numbers lies, end to end
-SCALING = ("input.mean", "input.scale")
+SCALING = ("input.mean", "input.scale", "input.limit")
 State = dict[str, Any]
 
 
@@ -44,9 +45,19 @@ class Labelled:
     examples: Sequence[Example]
     targets: np.ndarray
     speakers: np.ndarray
+    ranks: np.ndarray | None = None  # an order in which neighbours are alike, for matching within folds
+
+    def weights(self, task: Task) -> np.ndarray:
+        """Each person weighs the same, and so does each class."""
+        weights = person_weights(self.speakers)
+        return balanced(weights, self.targets) if task.classes else weights
+
+    def folds(self, task: Task, count: int, seed: str) -> np.ndarray:
+        return assign_folds(self.speakers, self.targets, not task.classes, count, seed, self.ranks)
 
     def select(self, indices: np.ndarray) -> "Labelled":
-        return Labelled([self.examples[index] for index in indices], self.targets[indices], self.speakers[indices])
+        examples, ranks = [self.examples[i] for i in indices], None if self.ranks is None else self.ranks[indices]
+        return Labelled(examples, self.targets[indices], self.speakers[indices], ranks)
 
 
 @dataclass(frozen=True)
@@ -55,6 +66,7 @@ class Training:
 
     rows: np.ndarray  # (recordings, columns), standardised, with 0 for a missing value
     targets: np.ndarray  # each one's class, counted from 0, or its number
+    weights: np.ndarray  # by which each person counts the same, and so does each class
     classes: int  # 0 for a number
     seed: int
 
@@ -78,6 +90,7 @@ class Head(Component):
 
     slots: ClassVar[tuple[str, ...]] = (VECTOR,)  # the kinds of input that it uses
     takes_long: ClassVar[bool] = False  # a fit is worth a process of its own
+    is_linear: ClassVar[bool] = False  # its state has `weight`, and it has `cross_predict_all`
     uses_torch: ClassVar[bool] = False
     inherits: ClassVar[tuple[str, ...]] = ()  # its settings that default to `recipe` and the `train` section
     untunable: ClassVar[tuple[str, ...]] = ()  # its settings that decide what it is given
@@ -87,7 +100,7 @@ class Head(Component):
         raise NotImplementedError(f"{type(self).__name__} has no fit method")
 
     def predict(self, state: State, rows: np.ndarray) -> np.ndarray:
-        """(rows, classes) of probabilities, or (rows,) of numbers."""
+        """(rows, classes) of probabilities for equally common classes, or (rows,) of numbers."""
         raise NotImplementedError(f"{type(self).__name__} has no predict method")
 
     # A head on one vector needs none of the rest.
@@ -100,6 +113,16 @@ class Head(Component):
     @property
     def fine_tunes(self) -> bool:
         return False
+
+    def choices(self) -> list["Head"]:
+        """The settings among which each fit chooses."""
+        return [self]
+
+    def cross_predict_all(
+        self, candidates: Sequence[Any], task: Task, data: Labelled, folds: np.ndarray
+    ) -> np.ndarray | None:
+        """(candidates, recordings, outputs), if it has a faster way than one fit after another."""
+        return None
 
     def arrange(self, inputs: list[str], has_demographics: bool) -> tuple[list[str], str | None]:
         """The inputs that it really takes, and any system that it is built on."""
@@ -119,10 +142,6 @@ class Head(Component):
         """For the results."""
         return {}
 
-    def coefficients(self, state: State) -> np.ndarray | None:
-        """(outputs, columns), if it is linear in the standardised columns."""
-        return None
-
     def pack(self, state: State) -> dict[str, np.ndarray]:
         return {name: np.require(value, requirements="C") for name, value in state.items()}
 
@@ -130,17 +149,26 @@ class Head(Component):
         return arrays
 
     def train(self, task: Task, data: Labelled) -> Fitted:
-        scaling = Scaling.of(rows := matrix(data.examples))
+        scaling, rows = scaled(data, task)
         targets = data.targets.astype(int if task.classes else float)
-        return VectorFit(self, task, scaling, self.fit(Training(scaling(rows), targets, task.classes, task.seed)))
+        return VectorFit(
+            self, task, scaling, self.fit(Training(rows, targets, data.weights(task), task.classes, task.seed))
+        )
 
     def restore(self, task: Task, content: bytes, sizes: dict[str, int]) -> Fitted:
-        arrays = load(content)
-        return VectorFit(self, task, Scaling(*map(arrays.pop, SCALING)), self.unpack(arrays))
+        arrays: State = load(content)
+        return VectorFit(
+            self, task, Scaling(*(arrays.pop(name) for name in SCALING if name in arrays)), self.unpack(arrays)
+        )
 
 
 def matrix(examples: Sequence[Example]) -> np.ndarray:
     return np.array([example.values.get(VECTOR, ()) for example in examples], float)
+
+
+def scaled(data: Labelled, task: Task) -> tuple[Scaling, np.ndarray]:
+    scaling = Scaling.of(rows := matrix(data.examples), robust=not task.classes)
+    return scaling, scaling(rows)
 
 
 @dataclass(frozen=True)
@@ -164,7 +192,7 @@ class VectorFit:
         arrays = self.head.pack(self.state) if isinstance(self.state, dict) else None
         if arrays is None or any(array.dtype.kind not in "biuf" for array in arrays.values()):
             raise UserError(f"{type(self.head).__name__}.fit must return a dict of numeric arrays: nothing is pickled.")
-        return bytes(save(arrays | dict(zip(SCALING, (self.scaling.mean, self.scaling.scale), strict=True))))
+        return bytes(save(arrays | dict(zip(SCALING, map(np.array, astuple(self.scaling)), strict=True))))
 
     def report(self, examples: Sequence[Example]) -> tuple[dict[str, np.ndarray], dict[str, int]]:
         return {}, {}

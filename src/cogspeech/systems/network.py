@@ -13,7 +13,7 @@ from cogspeech.runtime import kernels
 from cogspeech.runtime.tensors import Batch
 from cogspeech.systems.head import Example, Labelled, Task
 from cogspeech.systems.layers import Standardise
-from cogspeech.training.folds import is_validation
+from cogspeech.training.folds import is_validation, person_weights
 from cogspeech.training.loop import Tensors, batches, outputs_of, train_network
 
 if TYPE_CHECKING:
@@ -139,7 +139,15 @@ def fit_network(head: "Neural", task: Task, data: Labelled) -> NetworkFit:
     targets = torch.tensor(data.targets, dtype=torch.float32, device=task.device)
     network.standardise([tensors[index] for index in train], targets[train], schedule.batch_size)
     head.fit_apart(network, data.select(train))
-    curves = train_network(network, tensors, targets, held_out.tolist(), schedule, task.device)
+    people = person_weights(data.speakers)
+    weights = torch.tensor(data.weights(task) if schedule.balanced else people, dtype=torch.float32, device=task.device)
+    curves = train_network(
+        network, tensors, targets, held_out.tolist(), schedule, task.device, weights / weights.mean()
+    )
+    if task.classes and not schedule.balanced:  # it has learned the classes' shares, and they are divided out again
+        shares = np.bincount(data.targets[train].astype(int), people[train], task.classes).clip(0.5)
+        *_, last = (layer for layer in network.head.classify.modules() if isinstance(layer, nn.Linear))
+        last.bias.data -= torch.tensor(np.log(shares / shares.mean())).to(last.bias)
     head.fit_apart(network, data)
     # Chunk features are for a system that is built on this one, and for the report's t-SNE of the first seed.
     keeps_chunks = hasattr(network.head, "chunk_features") and (head.fine_tunes or task.seed == 0)

@@ -33,15 +33,35 @@ CONTROLS = {
     "control_duration": _preset("linear", "duration", "the recording's length"),
     "control_demographics": _preset("linear", "demographics", "age and sex"),
     "control_silence": _preset("linear", "silence", "the sound of the pauses"),
+    "control_confounds": _preset("linear", "demographics covariates duration room", "the confounds together"),
     "control_tfidf": _preset("word_counts", "counts", "word counts"),
 }
+JOINT_CONTROL = "control_confounds"  # it does without any input that the corpus lacks
 DEFAULT_SYSTEM = "tfn"  # of predict and explain
 # What a system may have learned, if this control does better than chance.
 CONFOUNDS = {
     "control_duration": "how long people were recorded",
     "control_demographics": "who was recruited",
     "control_silence": "the room or the microphone",
+    JOINT_CONTROL: "who was recruited and how they were recorded",
 }
+
+
+def covariate_control(column: str) -> str:
+    return f"control_{column}_column" if f"control_{column}" in (*CONTROLS, "control_mean") else f"control_{column}"
+
+
+def control_entry(name: str) -> dict[str, Any]:
+    """Each covariate has a control of its own."""
+    column = name.removeprefix("control_").removesuffix("_column")
+    return CONTROLS.get("control_majority" if name == "control_mean" else name) or _preset(
+        "linear", f"covariate:{column}", column
+    )
+
+
+def confound_of(name: str) -> str | None:
+    is_covariate = is_control(name) and name not in (*CONTROLS, "control_mean")
+    return f"the {control_entry(name)['sees']}" if is_covariate else CONFOUNDS.get(name)
 
 
 def is_control(name: str) -> bool:

@@ -13,13 +13,21 @@ from cogspeech.settings import suggest
 from cogspeech.study.params import Params, TextParams, unusable
 from cogspeech.systems.descriptions import Description, describe
 from cogspeech.systems.head import VECTOR
-from cogspeech.systems.presets import CONTROLS, SYSTEMS, is_control
+from cogspeech.systems.presets import CONTROLS, JOINT_CONTROL, SYSTEMS, covariate_control, is_control
 from cogspeech.systems.specs import Input, Spec, Text
 
 FROM_WORDS = ("text", "counts", "chars", "measures")
-DERIVED = (*FROM_WORDS, "silence", "demographics", "duration", "rows")  # inputs that are not features themselves
+DERIVED = (
+    *FROM_WORDS,
+    "silence",
+    "room",
+    "demographics",
+    "covariates",
+    "duration",
+    "rows",
+)  # inputs that are not features themselves
 ENCODED = ("text", "image", "mel")
-AS_VECTOR = (*ENCODED, VECTOR, "measures", "silence", "demographics", "duration")
+AS_VECTOR = (*ENCODED, VECTOR, "measures", "silence", "room", "demographics", "covariates", "duration")
 
 
 class Lacking(UserError):
@@ -37,6 +45,32 @@ def usable_demographics(corpus: Corpus) -> list[str]:
     ]
 
 
+def usable_covariates(corpus: Corpus) -> dict[str, list[str] | None]:
+    """Those that differ among the training recordings, with each one's levels, or None for a number."""
+    seen: dict[str, set[str | float]] = {}
+    for recording in corpus.labelled("train"):
+        for column, value in recording.context.items():
+            seen.setdefault(column, set()).add(value)
+    return {
+        column: sorted(map(str, values)) if isinstance(min(values), str) else None
+        for column, values in sorted(seen.items())
+        if len(values) > 1
+    }
+
+
+def _why_absent(name: str, corpus: Corpus) -> str | None:
+    """Why a corpus cannot give this input."""
+    if name == "demographics" and not usable_demographics(corpus):
+        return "the corpus has no age or sex to use"
+    if name == "covariates" and not usable_covariates(corpus):
+        return "the corpus has no covariate that varies"
+    if name == "duration" and not all(recording.audio.duration_s for recording in corpus.recordings):
+        return "the recordings' lengths are not known"
+    if name in ("silence", "room") and 2 * sum(r.audio.has_pause for r in corpus.recordings) < len(corpus.recordings):
+        return "most recordings have no pause in which the room is heard"
+    return None
+
+
 def _feature(name: str, wanted: str | None, params: Params, features: Mapping[str, FeatureSpec]) -> str:
     """As `features` spells it."""
     spelt = {feature.lower(): feature for feature in features}
@@ -51,9 +85,10 @@ def _feature(name: str, wanted: str | None, params: Params, features: Mapping[st
 
 def _input(name: str, system: Description, params: Params, features: Mapping[str, FeatureSpec]) -> Input:
     head, text, kind, feature = system.heads[0], system.text, name.lower(), None
+    kind = "covariates" if kind.startswith("covariate:") else kind
     if kind in FROM_WORDS and not (text.source == "manual" and kind in ("text", "counts")):
         feature = _feature(text.transcript, "transcript", params, features)
-    elif kind == "silence":
+    elif kind in ("silence", "room"):
         feature = _feature("mel", "mel", params, features)
     elif kind not in DERIVED:
         feature = _feature(name, None, params, features)
@@ -79,6 +114,16 @@ def make_spec(name: str, params: Params, corpus: Corpus, features: Mapping[str, 
     head, asked = system.heads[0], [each.lower() for each in system.common.inputs]
     if "rows" in asked or len(set(asked)) < len(asked) or not (asked or is_control(name)):
         raise UserError("`inputs` must name features or inputs, each once")
+    if name == JOINT_CONTROL:
+        has_mel = "mel" in map(str.lower, features)
+        asked = [each for each in asked if not _why_absent(each, corpus) and (each != "room" or has_mel)]
+    covariates = {
+        c: levels for c, levels in usable_covariates(corpus).items() if {"covariates", f"covariate:{c}"} & {*asked}
+    }
+    if unknown := [
+        each for each in asked if each.startswith("covariate:") and each.partition(":")[2] not in covariates
+    ]:
+        raise UserError(f"the corpus has no {unknown[0]} that varies")
     names, base = head.arrange(asked, bool(demographics))
     inputs = [_input(each, system, params, features) for each in names]
     slots, kinds = [each.slot for each in inputs], {each.kind for each in inputs}
@@ -102,6 +147,7 @@ def make_spec(name: str, params: Params, corpus: Corpus, features: Mapping[str, 
         features={each.feature: features[each.feature].resolved(each.feature) for each in inputs if each.feature},
         text=text if kinds & {"text", "counts"} else None,
         demographics=demographics if "demographics" in kinds else [],
+        covariates=covariates,
         base=make_spec(base, params, corpus, features) if base else None,
     )
 
@@ -124,10 +170,8 @@ def why_left_out(spec: Spec, corpus: Corpus) -> str | None:
     features = {each.kind: each.feature for each in spec.inputs}
     if not corpus.labelled("train"):
         return "the corpus has no labels"
-    if "demographics" in features and not spec.demographics:
-        return "the corpus has no age or sex to use"
-    if "silence" in features and 2 * sum(r.audio.has_pause for r in corpus.recordings) < len(corpus.recordings):
-        return "most recordings have no pause in which the room is heard"
+    if why := next(filter(None, (_why_absent(kind, corpus) for kind in features)), None):
+        return why
     if (name := features.get("chars")) and getattr(spec.features[name].build(), "is_whisper", False):
         return "it needs frame-level characters, and Whisper has none"
     return _fault(spec, corpus) if is_control(spec.system) else None
@@ -149,20 +193,30 @@ def check_names(params: Params) -> None:
         describe(name, params)
 
 
+def resolve_controls(params: Params, corpus: Corpus, features: Mapping[str, FeatureSpec]) -> dict[str, Spec | str]:
+    resolved: dict[str, Spec | str] = {}
+    for name in (*CONTROLS, *map(covariate_control, usable_covariates(corpus))):
+        try:
+            spec = make_spec(name, params, corpus, features)
+            resolved[name] = why_left_out(spec, corpus) or spec
+        except Lacking as error:
+            resolved[name] = str(error)
+    return resolved
+
+
 def resolve_systems(params: Params, corpus: Corpus) -> dict[str, Spec | str]:
     """Each control and each chosen system, with its spec or why it is left out. Raises on any fault."""
     features = feature_specs(params)
     check_names(params)
     resolved: dict[str, Spec | str] = {}
     stopped: dict[str, list[str]] = {}
-    for name in (*CONTROLS, *params.systems):
+    for name in params.systems:
         try:
             spec = make_spec(name, params, corpus, features)
             resolved[name] = why_left_out(spec, corpus) or spec
             fault = _fault(spec, corpus) if resolved[name] is spec else None
         except UserError as error:
-            resolved[name] = str(error)
-            fault = None if is_control(name) and isinstance(error, Lacking) else str(error)
+            fault = str(error)
         if fault:
             stopped.setdefault(fault, []).append(name)
     faults = too_few_speakers(corpus.recordings, corpus.classes, params.split.folds)
@@ -173,7 +227,7 @@ def resolve_systems(params: Params, corpus: Corpus) -> dict[str, Spec | str]:
         rest = [name for name in params.systems if not any(name in names for names in stopped.values())]
         remedy = f"Change that, or run the others: systems: [{', '.join(rest)}]" if stopped else "See docs/params.md."
         raise listing("params.yaml cannot be used with this corpus", faults, remedy)
-    return resolved
+    return resolve_controls(params, corpus, features) | resolved
 
 
 def scores_test(params: Params, corpus: Corpus) -> bool:

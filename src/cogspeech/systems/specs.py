@@ -34,6 +34,7 @@ class Spec(Settings):
     features: dict[str, FeatureSpec]
     text: Text | None = None
     demographics: list[str] = []
+    covariates: dict[str, list[str] | None] = {}  # each one's levels, or None for a number
     base: "Spec | None" = None  # the system whose chunk features are the input "rows"
 
     @property

@@ -34,7 +34,7 @@ class CountsFit:
         return predict_linear(self.state, _rows(self.state, examples) - self.state["mean"])
 
     def to_bytes(self) -> bytes:
-        return bytes(save(self.state))
+        return bytes(save({name: np.ascontiguousarray(value) for name, value in self.state.items()}))
 
     def report(self, examples: Sequence[Example]) -> tuple[dict[str, np.ndarray], dict[str, int]]:
         return {}, {}
@@ -55,7 +55,9 @@ class WordCounts(Head):
         state: State = {"words": np.frombuffer(json.dumps(words).encode(), np.uint8), "idf": idf}
         rows = _rows(state, data.examples)
         state["mean"] = rows.mean(0)
-        return CountsFit(state | fit_linear(rows - state["mean"], data.targets, task.classes, self.c, ridge_penalty=1))
+        return CountsFit(
+            state | fit_linear(rows - state["mean"], data.targets, task.classes, data.weights(task), 1 / self.c)
+        )
 
     def restore(self, task: Task, content: bytes, sizes: dict[str, int]) -> CountsFit:
         return CountsFit(load(content))

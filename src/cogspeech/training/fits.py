@@ -6,7 +6,7 @@ The key holds the very arrays that the head is given, so it needs no name, and n
 import hashlib
 from collections.abc import Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from functools import cached_property, lru_cache
 from pathlib import Path
 
@@ -29,7 +29,7 @@ from cogspeech.systems.specs import Spec
 from cogspeech.training.fitting import fit_best
 from cogspeech.training.inputs import load_example
 from cogspeech.training.plans import Plan, data_digest
-from cogspeech.training.splits import FULL, Split
+from cogspeech.training.splits import FULL, Split, labelled
 
 
 def fitting_code(head: Head) -> dict[str, str]:
@@ -55,10 +55,8 @@ class Data:
     def digests(self) -> dict[str, tuple[str, str]]:
         return {id: (self.recordings[id].audio.sha256, _digest(example)) for id, example in self.examples.items()}
 
-    def labelled(self, ids: Sequence[str]) -> Labelled:
-        recordings = [self.recordings[id] for id in ids]
-        speakers = np.unique([recording.speaker for recording in recordings], return_inverse=True)[1]
-        return Labelled([self.examples[id] for id in ids], np.array([r.target for r in recordings], float), speakers)
+    def labelled(self, ids: Sequence[str], spec: Spec) -> Labelled:
+        return labelled([self.recordings[id] for id in ids], [self.examples[id] for id in ids], not spec.classes)
 
 
 @lru_cache(maxsize=2)
@@ -115,13 +113,16 @@ class Entry:
     @classmethod
     def of(cls, fit: Fit, code: dict[str, str], store: Store, base: "Entry | None") -> "Entry":
         spec, data, split = fit.spec, fit.data, fit.split
-        train = data.labelled(split.train)
+        train = data.labelled(split.train, spec)
         encoders = {slot: hub.revision(checkpoint) for slot, checkpoint in spec.task().encoders.items()}
         given = [[data.digests[id] for id in ids] for ids in (split.train, split.held_out)]
         head = [code, spec.head, spec.candidates, encoders, len(spec.classes), fit.seed, base and base.key]
         audio = sorted({sha256 for part in given for sha256, _ in part})
         return cls(
-            digest([head, given, train.targets.tolist(), train.speakers.tolist()]), store.group(audio), audio, base
+            digest([head, given, np.array([train.targets, train.speakers, train.ranks]).tolist()]),
+            store.group(audio),
+            audio,
+            base,
         )
 
     @property
@@ -167,17 +168,24 @@ def run_fit(
             data.recordings,
             {id: replace(data.examples[id], values=data.examples[id].values | {"rows": rows[id]}) for id in rows},
         )
-    train, held_out = data.labelled(split.train), [data.examples[id] for id in split.held_out]
+    train, held_out = data.labelled(split.train, spec), [data.examples[id] for id in split.held_out]
     task = spec.task(fit.seed, (device or hardware.devices()[0]) if heads[0].uses_torch else "cpu")
     with ExitStack() as stack, lab_faults():
         stack.enter_context(hardware.torch_threads(threads) if heads[0].uses_torch else threadpool_limits(1))
-        chosen, fitted = fit_best(heads, task, train)
+        best = fit_best(heads, task, train)
+        fitted = best.fitted
         predictions = fitted.predict(held_out) if held_out else np.zeros((0, task.outputs))
         arrays, sizes = fitted.report([*train.examples, *held_out])
         state = fitted.to_bytes() if fit.is_kept else None
     if not np.isfinite(predictions).all():
         raise UserError(f"{spec.system} predicts values that are not finite. If it has a learning rate, lower that.")
-    attrs = {"seed": fit.seed, "device": task.device.partition(":")[0], "sizes": sizes, "chosen": chosen}
+    attrs: dict[str, object] = {
+        "seed": fit.seed,
+        "device": task.device.partition(":")[0],
+        "sizes": sizes,
+        "chosen": best.index,
+    }
+    attrs["calibration"] = asdict(best.calibration)
     attrs |= {"base": entry.base.key} if entry.base else {}
     if state:
         entry.write_state(state, store)

@@ -19,6 +19,7 @@ from cogspeech.study.artifacts import Artifacts
 from cogspeech.systems.head import VECTOR, Example, Head
 from cogspeech.systems.specs import Input, Spec
 
+ROOM_BANDS = 8  # few, so that they do not drown age or site in the joint control
 FEW_WORDS_SHARE = 0.2
 TOKENS = f"{TOKEN_LIMIT} tokens"
 Columns = Mapping[str, Sequence[str]]  # for each input that is a vector, the names of its values
@@ -73,6 +74,20 @@ def _demographics(spec: Spec, recording: Recording) -> list[float | None]:
     return [known[column] for column in spec.demographics]
 
 
+def _covariates(spec: Spec, each: Input, recording: Recording) -> dict[str, float | None]:
+    """A column for each level. A level that training did not have counts as missing."""
+    found: dict[str, float | None] = {}
+    for column, levels in spec.covariates.items():
+        value = recording.context.get(column)
+        if each.name in ("covariates", f"covariate:{column}") and levels is None:
+            found[column] = value if isinstance(value, float) else None
+        elif each.name in ("covariates", f"covariate:{column}"):
+            found |= {
+                f"{column} {level}": value == level if value in (levels or ()) else None for level in levels or ()
+            }
+    return found
+
+
 def _in_order(feature: Feature, name: str, wanted: Sequence[str] | None) -> np.ndarray:
     """A saved model finds its columns by name, since a table's may have been moved since."""
     if wanted is None:
@@ -114,6 +129,8 @@ def input_values(
             value = text_of(spec, each, recording, artifacts)
         elif each.kind == "demographics":
             value = np.array(_demographics(spec, recording), np.float32)
+        elif each.kind == "covariates":
+            value = np.array(list(_covariates(spec, each, recording).values()), float)
         elif each.kind == "duration":
             value = np.log([recording.audio.duration_s])
         else:
@@ -122,8 +139,9 @@ def input_values(
                 value, example.symbols = feature["characters"].astype(np.int64), len(feature["symbols"])
             elif each.kind == "measures":
                 value = text.measures(feature["words"].tolist(), feature["word_times_s"], recording.audio.duration_s)
-            elif each.kind == "silence":
+            elif each.kind in ("silence", "room"):
                 value = silence_spectrum(feature["mel"]) * (1 if recording.audio.has_pause else np.nan)
+                value = value.reshape(ROOM_BANDS, -1).mean(1) if each.kind == "room" else value
             else:
                 value = _in_order(feature, each.name, (columns or {}).get(each.name))
         example.values[each.name] = value
@@ -150,6 +168,7 @@ def columns_of(spec: Spec, recording: Recording, artifacts: Artifacts) -> dict[s
     values, found = input_values(spec, recording, artifacts).values, {}
     for each in (each for each in spec.inputs if each.slot in (VECTOR, "demographics")):
         named = {"measures": list(text.MEASURES), "demographics": spec.demographics, "duration": ["log of the length"]}
+        named["covariates"] = list(_covariates(spec, each, recording))
         if each.kind == VECTOR:
             named[VECTOR] = stored(each, recording, artifacts)["columns"].tolist()
         found[each.name] = named.get(each.kind) or [f"{each.name} {index}" for index in range(len(values[each.name]))]
@@ -166,7 +185,7 @@ def inputs_digest(spec: Spec, recordings: Sequence[Recording], artifacts: Artifa
             [
                 recording.id,
                 [recording.audio.sha256, recording.audio.samples_sha256, recording.audio.has_pause],
-                _demographics(spec, recording),
+                [_demographics(spec, recording), recording.context if spec.covariates else None],
                 recording.transcript if is_manual else None,
                 [checksum(feature_path(folder, recording.id)) for folder in folders],
             ]

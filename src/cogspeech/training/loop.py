@@ -1,7 +1,7 @@
 """The one training loop, for every network, recipe and device."""
 
 import math
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 import torch
@@ -35,14 +35,10 @@ def outputs_of(network: "Network", examples: Sequence[Tensors], batch_size: int)
     return torch.cat([network(batch) for batch in batches(examples, batch_size)])
 
 
-def _loss_function(
-    network: "Network", targets: Tensor, outputs: int, balanced: bool
-) -> Callable[[Tensor, Tensor], Tensor]:
-    if (scaling := network.target) is not None:
-        return lambda predicted, true: functional.mse_loss(predicted.float(), scaling(true[:, None]))
-    counts = torch.bincount(targets.long(), minlength=outputs)
-    weight = len(targets) / (outputs * counts.clamp(min=1)) if balanced else None
-    return lambda logits, true: functional.cross_entropy(logits.float(), true.long(), weight, reduction="none").mean()
+def _loss(network: "Network", predicted: Tensor, true: Tensor, weights: Tensor) -> Tensor:
+    if network.target is not None:
+        return (weights * (predicted.float() - network.target(true[:, None]))[:, 0].square()).mean()
+    return (weights * functional.cross_entropy(predicted.float(), true.long(), reduction="none")).mean()
 
 
 def _optimiser(network: "Network", schedule: Schedule) -> torch.optim.Optimizer:
@@ -60,11 +56,12 @@ def train_network(
     is_validation: Sequence[bool],
     schedule: Schedule,
     device: str,
+    weights: Tensor | None = None,
 ) -> dict[str, list[float]]:
     """Train a standardised network in place, and return each epoch's losses. It draws on torch's global seed."""
     train = [index for index, flag in enumerate(is_validation) if not flag]
     validation = [index for index, flag in enumerate(is_validation) if flag]
-    loss_of = _loss_function(network, targets[train], network.outputs, schedule.balanced)
+    weights = torch.ones_like(targets) if weights is None else weights
     optimiser = _optimiser(network, schedule)
     curves: dict[str, list[float]] = {"train_loss": [], "validation_loss": []}
     best: dict[str, Tensor] = {}
@@ -73,12 +70,11 @@ def train_network(
         network.train()
         total = torch.zeros((), device=device)  # summed on the device, so that no step waits for it
         order = torch.tensor(train)[torch.randperm(len(train))]
-        for indices, true in zip(
-            order.split(schedule.batch_size), targets[order].split(schedule.batch_size), strict=True
-        ):
+        parts = (values.split(schedule.batch_size) for values in (order, targets[order], weights[order]))
+        for indices, true, weight in zip(*parts, strict=True):
             with mixed_precision(device):
                 predicted = network(collate([examples[index] for index in indices.tolist()]))
-            loss = loss_of(predicted, true)
+            loss = _loss(network, predicted, true, weight)
             optimiser.zero_grad()
             loss.backward()
             optimiser.step()
@@ -90,7 +86,7 @@ def train_network(
             continue
 
         predicted = outputs_of(network, [examples[index] for index in validation], schedule.batch_size)
-        score = loss_of(predicted, targets[validation]).item()
+        score = _loss(network, predicted, targets[validation], weights[validation]).item()
         stale = 0 if score < min(curves["validation_loss"], default=math.inf) else stale + 1
         curves["validation_loss"].append(score)
         if stale == 0:

@@ -16,7 +16,7 @@ from cogspeech.study import staleness
 from cogspeech.study.artifacts import Artifacts
 from cogspeech.study.folder import Study
 from cogspeech.systems.descriptions import describe, seeds_of
-from cogspeech.systems.presets import is_control
+from cogspeech.systems.presets import CONTROLS
 from cogspeech.systems.resolve import resolve_systems, scores_cv
 from cogspeech.systems.specs import Spec
 from cogspeech.training.inputs import inputs_digest
@@ -43,7 +43,7 @@ def _recordings(splits: Sequence[Split], corpus: Corpus) -> list[Recording]:
 
 def data_digest(spec: Spec, splits: Sequence[Split], corpus: Corpus, artifacts: Artifacts) -> str:
     """A test label is no part of it."""
-    labels = [(r.id, r.speaker, r.target, r.label) for r in corpus.labelled("train")]
+    labels = [(r.id, r.speaker, r.target, r.label, r.age, r.sex, r.context) for r in corpus.labelled("train")]
     inputs = [inputs_digest(each, _recordings(splits, corpus), artifacts) for each in spec.with_base]
     return digest([labels, inputs, corpus.synthetic, corpus.is_speech, corpus.audio_choices()])
 
@@ -56,6 +56,16 @@ def code_digest(spec: Spec) -> str:
 
 def load_plan(system: str, artifacts: Artifacts) -> Plan:
     return Plan.model_validate(read_json(artifacts.plan(system)))
+
+
+def control_names(artifacts: Artifacts) -> list[str]:
+    """They depend on the corpus, which decides the covariates."""
+    names = sorted(path.stem for path in artifacts.control_plans.glob("*.json"))
+    return [*(name for name in CONTROLS if name in names), *(name for name in names if name not in CONTROLS)]
+
+
+def planned(study: Study) -> dict[str, Plan]:
+    return {name: load_plan(name, study.artifacts) for name in (*study.params.systems, *control_names(study.artifacts))}
 
 
 def made_from(study: Study) -> dict[str, str]:
@@ -96,11 +106,12 @@ def write_plans(study: Study) -> None:
             plan = Plan(
                 spec=spec,
                 seeds=seeds,
-                kept_seeds=0 if is_control(name) else 1 if keeps_one else seeds,
+                kept_seeds=1 if keeps_one else seeds,
                 splits=splits,
                 data=data_digest(spec, splits, corpus, artifacts),
                 code=code_digest(spec),
             )
         write_json(artifacts.plan(name), plan and plan.model_dump(mode="json"))
     remove_all_but(artifacts.plans, [artifacts.plans / staleness.RECORD, *map(artifacts.plan, resolved)])
+    remove_all_but(artifacts.control_plans, map(artifacts.plan, resolved))
     staleness.finish(artifacts.plans, made_from(study))

@@ -1,6 +1,6 @@
 """What a saved model's folder says about itself, and the columns of its predictions."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -13,6 +13,7 @@ from cogspeech.runtime.code import code_of
 from cogspeech.settings import Settings
 from cogspeech.study.artifacts import Artifacts
 from cogspeech.systems.specs import Spec
+from cogspeech.training.calibration import Calibration, decisions, with_prior
 from cogspeech.training.inputs import columns_of, few_words_a_minute, load_example, transcript_of, words_a_minute
 
 MODEL_FILE = "model.json"
@@ -26,6 +27,7 @@ class ModelCard(Settings):
     sizes: dict[str, int]
     weights: dict[str, str]  # a file for each seed, and its SHA-256
     chosen: dict[str, int] = {}  # for each file, which of the spec's candidates
+    calibration: dict[str, Calibration] = {}  # for each file
     columns: dict[str, list[str]] = {}
     code: dict[str, dict[str, str]]
     audio: dict[str, Any]  # the corpus params that decide what is heard
@@ -35,6 +37,10 @@ class ModelCard(Settings):
     test_set: list[str] = []
     speech: bool = False  # it was trained on talk, and not on held vowels or the like
     few_words_a_minute: float = 1e-9  # a recording with fewer gets no verdict from recognised words
+
+    @property
+    def prior(self) -> list[float] | None:
+        return next(iter(self.calibration.values()), Calibration()).prior
 
 
 def weights_file(seed: int) -> str:
@@ -54,7 +60,9 @@ def running_code(spec: Spec) -> dict[str, dict[str, str]]:
     return {name: code_of(each) for name, each in modules.items()}
 
 
-def make_card(spec: Spec, files: Mapping[str, Feature], corpus: Corpus, artifacts: Artifacts) -> ModelCard:
+def make_card(
+    spec: Spec, files: Mapping[str, Feature], calibration: dict[str, Calibration], corpus: Corpus, artifacts: Artifacts
+) -> ModelCard:
     """`files` has the fit of each file of weights."""
     training, transcript = corpus.labelled("train"), transcript_of(spec)
     rates = words_a_minute(transcript, training, artifacts) if transcript and corpus.is_speech else {}
@@ -64,6 +72,7 @@ def make_card(spec: Spec, files: Mapping[str, Feature], corpus: Corpus, artifact
         sizes=next(iter(files.values())).json("sizes"),
         weights={name: file.attrs["weights"] for name, file in files.items()},
         chosen={name: int(file.attrs["chosen"]) for name, file in files.items()},
+        calibration=calibration,
         columns=columns_of(spec, training[0], artifacts),
         code=running_code(spec),
         audio=corpus.audio_choices(),
@@ -76,10 +85,11 @@ def make_card(spec: Spec, files: Mapping[str, Feature], corpus: Corpus, artifact
     )
 
 
-def prediction_columns(spec: Spec) -> list[str]:
-    return ["prediction", *(f"p_{name}" for name in spec.classes)]
+def prediction_columns(classes: Sequence[str]) -> list[str]:
+    return ["prediction", *(f"p_{name}" for name in classes)]
 
 
-def prediction_cells(spec: Spec, row: np.ndarray) -> list[object]:
-    values = [round(float(value), 6) for value in row]
-    return [spec.classes[int(row.argmax())], *values] if spec.classes else list(values)
+def prediction_cells(classes: Sequence[str], row: np.ndarray, prior: list[float] | None) -> list[object]:
+    """The verdict treats the classes as equally common. The probabilities are for their shares in training."""
+    values = [round(float(value), 6) for value in with_prior(row, prior)]
+    return [classes[int(decisions(row, prior))], *values] if classes else list(values)

@@ -1,7 +1,7 @@
 """The `train` and `controls` stages: every fit of a system, its predictions, and its saved model."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -9,17 +9,21 @@ import numpy as np
 
 from cogspeech.corpus.saved import load_corpus
 from cogspeech.features.feature import Feature
-from cogspeech.features.files import decode, intact, read_feature
+from cogspeech.features.files import decode, encode, feature_path, intact, read_feature
 from cogspeech.runtime import hardware
-from cogspeech.runtime.files import file_digest, remove_all_but, write_atomically, write_json, write_text
+from cogspeech.runtime.code import code_of
+from cogspeech.runtime.files import digest, file_digest, remove_all_but, write_atomically, write_json, write_text
 from cogspeech.runtime.parallel import cores, on_cluster, run_all
 from cogspeech.runtime.spreadsheet import to_csv
 from cogspeech.runtime.store import Store
 from cogspeech.study import staleness
 from cogspeech.study.artifacts import Artifacts
 from cogspeech.systems.head import Head
+from cogspeech.systems.presets import is_control
+from cogspeech.training.checks import is_cheap, run_checks
 from cogspeech.training.fits import Entry, Fit, fits_of, fitting_code, run_fit
-from cogspeech.training.plans import load_plan, plan_record
+from cogspeech.training.plans import control_names, load_plan, plan_record
+from cogspeech.training.results import calibration_of, outer_slope
 from cogspeech.training.saved import MODEL_FILE, make_card, prediction_cells, prediction_columns, weights_file
 from cogspeech.training.splits import FULL
 
@@ -79,7 +83,7 @@ def obtain(fits: Sequence[Fit], store: Store) -> tuple[list[Entry], int]:
     return entries, len(todo)
 
 
-def _save_model(kept: Sequence[tuple[Fit, Entry]], folder: Path) -> None:
+def _save_model(kept: Sequence[tuple[Fit, Entry]], slope: float | None, folder: Path) -> None:
     """The card goes first and comes last, so that a model is whole or is none."""
     (folder / MODEL_FILE).unlink(missing_ok=True)
     folder.mkdir(exist_ok=True)
@@ -89,10 +93,60 @@ def _save_model(kept: Sequence[tuple[Fit, Entry]], folder: Path) -> None:
     bases = [(fit.base, entry.base) for fit, entry in kept if fit.base and entry.base]
     remove_all_but(folder, [folder / name for name in files])
     if bases:
-        _save_model(bases, folder / "base")
+        _save_model(bases, None, folder / "base")
     fit = kept[0][0]
-    card = make_card(fit.spec, files, load_corpus(fit.artifacts.corpus), fit.artifacts)
+    card = make_card(
+        fit.spec,
+        files,
+        {name: calibration_of(file, slope) for name, file in files.items()},
+        load_corpus(fit.artifacts.corpus),
+        fit.artifacts,
+    )
     write_json(folder / MODEL_FILE, card.model_dump(mode="json"))
+
+
+def _write_predictions(fits: Sequence[Fit], slope: float | None, folder: Path) -> None:
+    """A test label is not written here, since the test set may be held back."""
+    rows, on_test, classes, recordings = [], [], fits[0].spec.classes, fits[0].data.recordings
+    for fit in fits:
+        file, is_test = read_feature(fit.path), fit.split.name == FULL
+        calibration = calibration_of(file, slope if is_test else None)
+        predictions = calibration(file["predictions"])
+        for id, row in zip(fit.split.held_out, predictions, strict=True):
+            target = recordings[id].target
+            label = None if is_test else classes[int(target or 0)] if classes else target
+            cells = prediction_cells(classes, row, calibration.prior)
+            rows.append([id, "test" if is_test else fit.split.name, fit.seed, *cells, recordings[id].speaker, label])
+        on_test += [predictions] if fit.is_kept else []
+    columns = prediction_columns(classes)
+    write_text(folder / "predictions.csv", to_csv(["id", "part", "seed", *columns, "speaker", "label"], rows))
+    pairs = zip(fits[-1].split.held_out, np.mean(on_test, 0), strict=True)
+    rows = [[id, *prediction_cells(classes, row, calibration.prior)] for id, row in pairs]
+    write_text(folder / "test_predictions.csv", to_csv(["id", *columns], rows))
+
+
+def _checks(fits: Sequence[Fit], entries: Sequence[Entry], folder: Path, store: Store) -> dict[str, Any]:
+    """They are kept in the store too, under the keys of the folds."""
+    from threadpoolctl import threadpool_limits
+
+    folds = {
+        fit.split.name: (fit, entry)
+        for fit, entry in zip(fits, entries, strict=True)
+        if fit.split.repeat == fit.seed == 0
+    }
+    (full, _), heads = folds.pop(FULL), fits[0].spec.heads()
+    if not (
+        folds and heads[0].is_linear and is_cheap(heads[0], data := full.data.labelled(full.split.train, full.spec))
+    ):
+        return {}
+    key, entry = digest([code_of([run_checks.__module__]), [e.key for _, e in folds.values()]]), entries[0]
+    if not intact(path := feature_path(entry.folder, f"checks-{key}"), key):
+        fold_of = {id: index for index, (fit, _) in enumerate(folds.values()) for id in fit.split.held_out}
+        with threadpool_limits(1):
+            found = run_checks(heads, full.spec.task(), data, np.array([fold_of[id] for id in full.split.train]))
+        entry.write(path, encode(Feature({}, {"checks": found}), key), store)
+    write_atomically(feature_path(folder, "checks"), path.read_bytes())
+    return dict(read_feature(path).json("checks"))
 
 
 def train_system(system: str, artifacts: Artifacts, store: Store) -> str:
@@ -107,21 +161,19 @@ def train_system(system: str, artifacts: Artifacts, store: Store) -> str:
     fits = fits_of(plan, artifacts)
     entries, fitted = obtain(fits, store)
     remove_all_but(folder, [folder / "model", folder / staleness.RECORD, *(fit.path for fit in fits)])
-    rows, on_test, columns = [], [], prediction_columns(plan.spec)
     for fit, entry in zip(fits, entries, strict=True):
         write_atomically(fit.path, entry.path.read_bytes())
-        predictions, part = read_feature(fit.path)["predictions"], "test" if fit.split.name == FULL else fit.split.name
-        pairs = zip(fit.split.held_out, predictions, strict=True)
-        rows += [[id, part, fit.seed, *prediction_cells(plan.spec, row)] for id, row in pairs]
-        on_test += [predictions] if fit.is_kept else []
-    write_text(folder / "predictions.csv", to_csv(["id", "part", "seed", *columns], rows))
-    if on_test:
-        _save_model([pair for pair in zip(fits, entries, strict=True) if pair[0].is_kept], folder / "model")
-        pairs = zip(plan.splits[-1].held_out, np.mean(on_test, 0), strict=True)
-        write_text(
-            folder / "test_predictions.csv",
-            to_csv(["id", *columns], ([id, *prediction_cells(plan.spec, row)] for id, row in pairs)),
-        )
+    slope = outer_slope(plan, list(fits[0].data.recordings.values()), artifacts)
+    _write_predictions(fits, slope, folder)
+    _save_model([pair for pair in zip(fits, entries, strict=True) if pair[0].is_kept], slope, folder / "model")
     cuts = {id: sorted(example.cut) for id, example in fits[0].data.examples.items() if example.cut}
-    staleness.finish(folder, plan_record(system, artifacts) | {"cut": cuts})
+    found = {"cut": cuts, "slope": slope, "checks": {} if is_control(system) else _checks(fits, entries, folder, store)}
+    staleness.finish(folder, plan_record(system, artifacts) | found)
     return f"{system}: {fitted} fitted, {len(fits) - fitted} reused"
+
+
+def train_controls(artifacts: Artifacts, store: Store) -> Iterator[str]:
+    names = control_names(artifacts)
+    for name in names:
+        yield train_system(name, artifacts, store)
+    remove_all_but(artifacts.controls, map(artifacts.fits, names))

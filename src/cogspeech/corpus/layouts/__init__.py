@@ -12,6 +12,7 @@ from cogspeech.errors import UserError
 class Layout:
     reader: ModuleType
     classes: dict[str, list[str]] | None = None  # compared unless corpus.classes says otherwise
+    tasks: tuple[str, ...] = ()  # used unless corpus.tasks says otherwise; none means all
 
 
 LAYOUTS = {
@@ -19,9 +20,9 @@ LAYOUTS = {
     "adress": Layout(adress),
     "adresso": Layout(adresso),
     "adress_m": Layout(adress_m),
-    "pitt": Layout(pitt, {"control": ["control"], "probablead": ["probablead"]}),
+    "pitt": Layout(pitt, {"control": ["control"], "probablead": ["probablead"]}, ("cookie",)),
     "taukadial": Layout(taukadial),
-    "process": Layout(process),
+    "process": Layout(process, tasks=("ctd",)),
 }
 
 

@@ -34,8 +34,15 @@ def read(folder: Folder) -> list[Entry]:
 
 
 def _note_unused(folder: Folder, columns: Iterable[str]) -> None:
-    if unused := [name for name in columns if name not in (*SYNONYMS, column_name(folder.params.target))]:
-        folder.notes.append(f"These manifest columns are not used: {', '.join(unused)}. corpus.columns can map them.")
+    if unused := [
+        name
+        for name in columns
+        if name not in (*SYNONYMS, *map(column_name, [folder.params.target, *folder.params.covariates]))
+    ]:
+        folder.notes.append(
+            f"These manifest columns are not used: {', '.join(unused)}. corpus.covariates can name those that may "
+            f"differ between the classes."
+        )
 
 
 def read_manifest(folder: Folder, path: Path) -> list[Entry]:

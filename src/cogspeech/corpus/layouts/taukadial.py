@@ -5,7 +5,7 @@ import re
 from cogspeech.corpus.folder import Entry, Folder, audio_entry
 from cogspeech.corpus.values import AUDIO_SUFFIXES, MIXED_LANGUAGES, stem
 
-NAME = re.compile(r"taukdial-(\d+)-\d+")
+NAME = re.compile(r"taukdial-(\d+)-(\d+)")
 
 
 def matches(folder: Folder) -> bool:
@@ -17,5 +17,5 @@ def read(folder: Folder) -> list[Entry]:
     for path in folder.find(AUDIO_SUFFIXES):
         if name := NAME.fullmatch(stem(path.name)):
             split = "test" if folder.parents(path)[-1].endswith("test") else "train"
-            entries.append(audio_entry(path, speaker=name[1], split=split, language=MIXED_LANGUAGES))
+            entries.append(audio_entry(path, speaker=name[1], split=split, task=name[2], language=MIXED_LANGUAGES))
     return folder.join(entries, folder.tables().values())

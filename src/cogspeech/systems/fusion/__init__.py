@@ -1,18 +1,17 @@
 """Paper A: text, an image and a vector, joined by an outer product."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any, ClassVar
 
 import numpy as np
 
-from cogspeech.systems.head import VECTOR, Labelled, matrix
+from cogspeech.systems.head import VECTOR, Labelled, Task, matrix
 from cogspeech.systems.neural import Neural
-from cogspeech.training.folds import best_of
-from cogspeech.training.regression import fit_linear, predict_linear
+from cogspeech.training.folds import INNER_FOLDS, least_loss
+from cogspeech.training.regression import C_VALUES, cross_predict_linear, fit_linear, penalty
 from cogspeech.training.scaling import Scaling
 from cogspeech.training.schedule import Schedule
-
-SHORTCUT_C = (1e-4, 1e-3, 1e-2, 1e-1, 1.0, 10.0)
 
 
 class Fusion(Neural):
@@ -30,17 +29,14 @@ class Fusion(Neural):
         """The penalty is chosen by cross-validation. Without a signal, that leaves almost no weights."""
         if network.head.shortcut is None:
             return
-        rows, targets, classes = matrix(data.examples), data.targets, 0 if network.target else network.outputs
+        task = Task(0 if network.target else network.outputs)
         if network.target:
-            targets = (targets - network.target.mean.item()) / network.target.scale.item()
-
-        def fit(c: float, train: np.ndarray) -> tuple[Scaling, dict[str, np.ndarray]]:
-            scaling = Scaling.of(rows[train])
-            return scaling, fit_linear(scaling(rows[train]), targets[train], classes, c, rows.shape[1])
-
-        def predict(c: float, train: np.ndarray, held_out: np.ndarray) -> np.ndarray:
-            scaling, state = fit(c, train)
-            return predict_linear(state, scaling(rows[held_out]))
-
-        c = best_of(SHORTCUT_C, predict, data.speakers, targets, numeric=not classes)
-        network.head.shortcut.adopt(*fit(c, np.arange(len(rows))))
+            data = replace(data, targets=(data.targets - network.target.mean.item()) / network.target.scale.item())
+        scaling = Scaling.of(matrix(data.examples))
+        rows, targets, weights = scaling(matrix(data.examples)), data.targets, data.weights(task)
+        penalties = np.array([penalty(c, task.classes, rows.shape[1]) for c in C_VALUES])
+        inner = cross_predict_linear(
+            rows, targets, task.classes, weights, penalties, data.folds(task, INNER_FOLDS, "inner")
+        )
+        best = penalties[least_loss(inner, targets, weights)]
+        network.head.shortcut.adopt(scaling, fit_linear(rows, targets, task.classes, weights, best))
