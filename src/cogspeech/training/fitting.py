@@ -51,7 +51,7 @@ def fit_best(candidates: Sequence[Head], task: Task, data: Labelled) -> Best:
 def held_out_predictions(
     candidates: Sequence[Head], task: Task, data: Labelled, folds: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray | None]:
-    """The whole procedure in memory: each recording's prediction and, for classes, the prior of the fit that made it."""
+    """The whole procedure in memory: each recording's prediction and, for classes, its fit's prior."""
 
     def predict(train: np.ndarray, held_out: np.ndarray) -> np.ndarray:
         best = fit_best(candidates, task, data.select(train))

@@ -78,7 +78,7 @@ def fit_many(
 
 
 def penalty(c: float, classes: int, row_power: float) -> float:
-    """`row_power` is a row's squared length, with which ridge's penalty grows so that `c` means the same at any width."""
+    """Ridge's penalty grows with `row_power`, a row's squared length, so that `c` means the same at any width."""
     return (1 if classes else max(1, row_power)) / c
 
 
