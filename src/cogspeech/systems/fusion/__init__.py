@@ -35,8 +35,8 @@ class Fusion(Neural):
         scaling = Scaling.of(matrix(data.examples))
         rows, targets, weights = scaling(matrix(data.examples)), data.targets, data.weights(task)
         penalties = np.array([penalty(c, task.classes, rows.shape[1]) for c in C_VALUES])
-        inner = cross_predict_linear(
-            rows, targets, task.classes, weights, penalties, data.folds(task, INNER_FOLDS, "inner")
-        )
-        best = penalties[least_loss(inner, targets, weights)]
+        folds, best = data.folds(task, INNER_FOLDS, "inner"), penalties.max()
+        if np.ptp(folds):  # one person of each class makes a single fold
+            inner = cross_predict_linear(rows, targets, task.classes, weights, penalties, folds)
+            best = penalties[least_loss(inner, targets, weights)]
         network.head.shortcut.adopt(scaling, fit_linear(rows, targets, task.classes, weights, best))
