@@ -5,8 +5,11 @@ from collections.abc import Iterator, Mapping
 from statistics import median
 from typing import Any
 
+import numpy as np
+
 from cogspeech import __version__
 from cogspeech.corpus.records import Corpus, Recording
+from cogspeech.corpus.tables import column_name
 from cogspeech.errors import counted
 from cogspeech.features.extractors import feature_specs
 from cogspeech.features.files import feature_path, read_feature
@@ -19,12 +22,15 @@ from cogspeech.study.params import Params
 from cogspeech.study.staleness import RECORD
 from cogspeech.systems.descriptions import describe
 from cogspeech.systems.presets import is_control
-from cogspeech.systems.resolve import scores_test
+from cogspeech.systems.resolve import scores_cv, scores_test
 from cogspeech.training.fits import fits_of
+from cogspeech.training.folds import person_weights
 from cogspeech.training.inputs import TOKENS, few_words_a_minute, words_a_minute
 from cogspeech.training.plans import Plan
+from cogspeech.training.splits import fold_table, labelled
 
 LIBRARIES = ("torch", "transformers", "librosa", "opensmile", "scikit-learn")
+UNEQUAL_SHARES = 0.25  # how far a class's share may differ between sites before the results say so
 FEW_WORDS = 5
 ENGLISH_ENCODERS = ("google-bert/bert-base-uncased", "google-bert/bert-base-cased", "FacebookAI/roberta-base")
 
@@ -140,6 +146,24 @@ def doubtful_transcripts(params: Params, corpus: Corpus, artifacts: Artifacts) -
     return {doubt: ids for doubt, ids in doubts.items() if ids}
 
 
+def _unequal_folds(params: Params, corpus: Corpus) -> list[str]:
+    """A fold that is rich in one class leaves a training set that is poor in it."""
+    if column_name(params.split.by) == "speaker" or not (corpus.classes and scores_cv(params, corpus)):
+        return []
+    data, (folds,) = labelled(corpus.labelled("train"), [], False), fold_table(corpus, params.split)
+    people = np.zeros((folds.max() + 1, len(corpus.classes)))
+    np.add.at(people, (folds, data.targets.astype(int)), person_weights(data.speakers))
+    shares = people / people.sum(1, keepdims=True)
+    if np.ptp(shares, axis=0).max() < UNEQUAL_SHARES:
+        return []
+    widest, by = max(range(len(corpus.classes)), key=lambda i: (np.ptp(shares[:, i]).round(6), i)), params.split.by
+    return [
+        f"The share of {corpus.classes[widest]} runs from {shares[:, widest].min():.0%} to "
+        f"{shares[:, widest].max():.0%} by {by}. Each fit is tested on another mix than it learnt from, which can push "
+        f"the pooled scores below chance. Read the scores of each {by}."
+    ]
+
+
 def notes(
     params: Params,
     corpus: Corpus,
@@ -165,4 +189,4 @@ def notes(
             f"The recogniser's transcripts are nearly empty: {sum(count < FEW_WORDS for count in words)} of "
             f"{len(words)} have under {FEW_WORDS} words. Systems that read them have little to go on."
         )
-    return [*found, *_system_notes(systems, corpus, params), *corpus.notes]
+    return [*found, *_unequal_folds(params, corpus), *_system_notes(systems, corpus, params), *corpus.notes]
